@@ -1,0 +1,1 @@
+"""Files to rows: a module per format, one bulk writer, and the table definitions."""

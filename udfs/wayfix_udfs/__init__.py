@@ -1,0 +1,1 @@
+"""The numerical code behind the PL/Python functions. It knows no database."""

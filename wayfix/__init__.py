@@ -1,0 +1,1 @@
+"""The wayfix command: embedded server, set-up, report and simulator."""
