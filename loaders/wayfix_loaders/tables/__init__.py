@@ -1,0 +1,6 @@
+"""The tables of schema raw. Alembic revisions create them; the bulk writer reads its column types here."""
+
+from wayfix_loaders.tables import custody, maps, positions, signals
+from wayfix_loaders.tables.columns import metadata
+
+__all__ = ["custody", "maps", "metadata", "positions", "signals"]
