@@ -57,3 +57,11 @@ return public.st_asbinary(track, 'NDR');
 
 comment on function wayfix.pack is
 'A line as the little-endian WKB that the numerical functions read. NULL for NULL.';
+
+create or replace function wayfix.pack_parts(parts public.geometry[])
+returns bytea[]
+language sql immutable strict parallel safe
+return array(select wayfix.pack(part) from unnest(parts) as part where part is not null);
+
+comment on function wayfix.pack_parts is
+'wayfix.pack of each part of a track, in order, leaving out NULLs.';

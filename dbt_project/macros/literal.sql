@@ -1,0 +1,11 @@
+{% macro literal(value) -%}
+    {%- if value is none -%}
+        null
+    {%- elif value is string -%}
+        '{{ value | replace("'", "''") }}'
+    {%- elif value is iterable -%}
+        array[{% for item in value %}{{ wayfix.literal(item) }}{{ ', ' if not loop.last }}{% endfor %}]
+    {%- else -%}
+        {{ value | string | lower }}
+    {%- endif -%}
+{%- endmacro %}

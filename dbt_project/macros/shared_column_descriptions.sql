@@ -1,0 +1,33 @@
+{# Columns that mean the same in every relation. A model's own description of one takes precedence. #}
+{% macro shared_column_descriptions() %}
+    {{ return({
+        'subject_id': 'Key of the subject.',
+        'subject': 'The person or vehicle that carries the device.',
+        'device_id': 'Key of the device.',
+        'device': 'Name of the device, unique in the workspace.',
+        'is_reference': 'Whether the device was loaded as ground truth for others.',
+        'fix_id': 'Key of the fix. analytics.fix_origins leads from it to files and records.',
+        'load_id': 'Key of the loaded file.',
+        'record_number': 'Line of the file, or position in its list of records, counted from 1.',
+        'path': 'Where the file was when it was loaded.',
+        'member': 'Name of the file inside its archive. NULL outside one.',
+        'sha256': 'SHA-256 of the file.',
+        'kind': 'measured for a fix, path for one of Google\'s processed path points.',
+        'source': 'How the device says it found the position: gps, wifi, cell and so on.',
+        'fixed_at': 'Instant of the fix.',
+        'started_at': 'First instant.',
+        'ended_at': 'Last instant.',
+        'lon': 'Longitude in degrees, WGS84.',
+        'lat': 'Latitude in degrees, WGS84.',
+        'accuracy_m': 'Radius that the device claimed, in metres. NULL if it claimed none.',
+        'n_fixes': 'Number of fixes.',
+        'experiment': 'Name of the experiment in the logbook. NULL without a logbook.',
+        'configuration': 'How the device was set up, from the logbook; otherwise the source of the fix.',
+        'environment': 'Surroundings, from the logbook.',
+        'transport': 'Means of transport, from the logbook.',
+        'weather': 'Weather, from the logbook.',
+        'traffic': 'Traffic, from the logbook.',
+        'factor': 'The logbook column that the row is grouped by: environment, transport, weather or traffic; or all.',
+        'level': 'The value of that column, or all.',
+    }) }}
+{% endmacro %}

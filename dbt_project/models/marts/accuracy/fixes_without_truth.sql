@@ -1,0 +1,25 @@
+{{ config(materialized='kept_view', refill_by='device') }}
+
+with periods as (
+    select distinct device_id from {{ ref('int_periods_paired') }}
+)
+
+select
+    fixes.subject,
+    fixes.device,
+    fixes.fixed_at,
+    case
+        when located.fix_id is not null then located.reason
+        when fixes.kind = 'path' then 'path_point'
+        when not fixes.is_usable then 'flagged'
+        when periods.device_id is not null then 'outside_logbook'
+        else 'not_paired'
+    end as reason,
+    fixes.subject_id,
+    fixes.device_id,
+    fixes.fix_id
+from {{ ref('fixes') }} as fixes
+left join periods on fixes.device_id = periods.device_id
+left join {{ ref('int_fixes_located') }} as located
+    on fixes.subject_id = located.subject_id and fixes.device_id = located.device_id and fixes.fix_id = located.fix_id
+where not fixes.is_reference and (located.fix_id is null or located.reason is not null)

@@ -1,0 +1,75 @@
+"""Runs dbt on a workspace, inside this process."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from wayfix import resources
+from wayfix.errors import WayfixError
+from wayfix.files import cache_folder, locked
+from wayfix.workspace import Workspace, libpq_variables
+
+# Unit tests check the code, not the data; `thorough` marks data tests that others imply.
+QUICK_TESTS_ONLY = ("--exclude", "tag:thorough", "resource_type:unit_test")
+
+
+def build(workspace: Workspace, options: Sequence[str] = (), *, all_tests: bool = False) -> None:
+    run_dbt(workspace, ["build", *(() if all_tests else QUICK_TESTS_ONLY), *options])
+
+
+def run_dbt(workspace: Workspace, arguments: Sequence[str]) -> None:
+    with workspace.connect() as connection:
+        # Waits for loads and other builds, and keeps them out until the connection closes.
+        connection.execute("select pg_advisory_lock(hashtext('wayfix.build'))")
+        with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
+            from dbt.cli.main import dbtRunner
+
+            outcome = dbtRunner(_parsed_project(workspace, connection.info.dbname)).invoke(list(arguments))
+    if not outcome.success:
+        raise WayfixError(f"dbt {arguments[0]} failed: {outcome.exception or _failures(outcome.result)}")
+
+
+def _failures(results: Any) -> str:
+    return "; ".join(f"{each.node.name}: {each.message}" for each in results if each.status in ("error", "fail"))
+
+
+@contextmanager
+def _dbt_environment(workspace: Workspace, connection_variables: dict[str, str]) -> Iterator[None]:
+    folder = workspace.folder("dbt")
+    variables = {
+        "DBT_PROJECT_DIR": str(resources.DBT_PROJECT),
+        "DBT_PROFILES_DIR": str(resources.DBT_PROJECT),
+        "DBT_TARGET_PATH": str(folder / "target"),
+        "DBT_LOG_PATH": str(folder / "logs"),
+        "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+        "DBT_USE_COLORS": str(sys.stderr.isatty()),
+    }
+    # What the user has not chosen is set for speed.
+    defaults = {"DBT_WRITE_JSON": "false", "DBT_LOG_LEVEL_FILE": "info", "DBT_POPULATE_CACHE": "false"}
+    with patch.dict(os.environ, defaults | dict(os.environ) | variables | connection_variables):
+        yield
+
+
+def _parsed_project(workspace: Workspace, database: str) -> Any:
+    """dbt's manifest. It depends on no workspace's data or settings, so one parse serves them all."""
+    from dbt.cli.main import dbtRunner
+    from dbt.contracts.graph.manifest import Manifest
+    from dbt.parser.manifest import extended_mashumuro_decoder
+
+    key = repr((resources.DBT_PROJECT, resources.dbt_fingerprint(), version("dbt-core"), version("dbt-postgres"), database))
+    cached: Path = cache_folder() / "dbt" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.msgpack"
+    with locked(cached.with_suffix(".lock")):
+        if not cached.exists():
+            outcome = dbtRunner().invoke(["parse", "--quiet", "--no-partial-parse"])
+            if not outcome.success:
+                raise WayfixError(f"dbt cannot read the project: {outcome.exception}")
+            draft = cached.with_suffix(".draft")
+            draft.write_bytes((workspace.folder("dbt") / "target/partial_parse.msgpack").read_bytes())
+            draft.rename(cached)
+    return Manifest.from_msgpack(cached.read_bytes(), decoder=extended_mashumuro_decoder)
