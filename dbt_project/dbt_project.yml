@@ -1,7 +1,7 @@
 name: wayfix
 version: 0.1.0
 profile: wayfix
-require-dbt-version: [">=1.11", "<1.12"]
+require-dbt-version: [">=1.11.0", "<1.12.0"]
 
 flags:
   send_anonymous_usage_stats: false

@@ -8,7 +8,6 @@ from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from wayfix import resources
 from wayfix.errors import WayfixError
@@ -52,8 +51,13 @@ def _dbt_environment(workspace: Workspace, connection_variables: dict[str, str])
     }
     # What the user has not chosen is set for speed.
     defaults = {"DBT_WRITE_JSON": "false", "DBT_LOG_LEVEL_FILE": "info", "DBT_POPULATE_CACHE": "false"}
-    with patch.dict(os.environ, defaults | dict(os.environ) | variables | connection_variables):
+    original = dict(os.environ)
+    os.environ.update(defaults | original | variables | connection_variables)
+    try:
         yield
+    finally:
+        os.environ.clear()
+        os.environ.update(original)
 
 
 def _parsed_project(workspace: Workspace, database: str) -> Any:
@@ -62,7 +66,9 @@ def _parsed_project(workspace: Workspace, database: str) -> Any:
     from dbt.contracts.graph.manifest import Manifest
     from dbt.parser.manifest import extended_mashumuro_decoder
 
-    key = repr((resources.DBT_PROJECT, resources.dbt_fingerprint(), version("dbt-core"), version("dbt-postgres"), database))
+    key = repr(
+        (resources.DBT_PROJECT, resources.dbt_fingerprint(), version("dbt-core"), version("dbt-postgres"), database)
+    )
     cached: Path = cache_folder() / "dbt" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.msgpack"
     with locked(cached.with_suffix(".lock")):
         if not cached.exists():
@@ -72,4 +78,6 @@ def _parsed_project(workspace: Workspace, database: str) -> Any:
             draft = cached.with_suffix(".draft")
             draft.write_bytes((workspace.folder("dbt") / "target/partial_parse.msgpack").read_bytes())
             draft.rename(cached)
-    return Manifest.from_msgpack(cached.read_bytes(), decoder=extended_mashumuro_decoder)
+    manifest = Manifest.from_msgpack(cached.read_bytes(), decoder=extended_mashumuro_decoder)
+    manifest.build_flat_graph()
+    return manifest

@@ -35,3 +35,9 @@ def umask(mask: int) -> Iterator[None]:
         yield
     finally:
         os.umask(previous)
+
+
+def write_privately(path: Path, content: bytes) -> None:
+    """A new file is for its owner's eyes only."""
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import sqlalchemy
 
 EXTENSIONS = ("postgis", "pgrouting", "plpython3u")
-SERVER_MODULES = ("wayfix_udfs", "numpy", "scipy", "sklearn", "numba")
+SERVER_MODULES = ("wayfix_udfs", "numpy", "scipy", "sklearn", "numba", "timezonefinder")
 
 _CHECK_SERVER_PYTHON = """
 do language plpython3u $$
@@ -65,6 +65,9 @@ def require_extensions(connection: psycopg.Connection) -> None:
     available = {name for (name,) in connection.execute("select name from pg_available_extensions")}
     if missing := [name for name in EXTENSIONS if name not in available]:
         raise WayfixError(f"the server lacks the extensions {', '.join(missing)}: install their packages on it")
+    query = "select extname from pg_extension where extname = any(%s) and extnamespace <> to_regnamespace('public')"
+    if elsewhere := [name for (name,) in connection.execute(query, [["postgis", "pgrouting"]])]:
+        raise WayfixError(f"wayfix needs {' and '.join(elsewhere)} in the schema public: use a new database")
 
 
 def require_server_modules(connection: psycopg.Connection) -> None:

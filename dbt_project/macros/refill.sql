@@ -35,7 +35,7 @@
     ) %}
     {% if post_hooks %}{{ run_hooks(post_hooks) }}{% endif %}
     {% do adapter.commit() %}
-    {% do store_raw_result('main', message=outcome.rows[0][0]) %}
+    {% do store_raw_result('main', message=outcome.rows[0][0], code='OK', rows_affected=0) %}
     {{ return({'relations': [this.incorporate(type=kind)]}) }}
 {% endmacro %}
 

@@ -74,17 +74,17 @@ return (
 );
 
 -- Fills in the marks that the macros is_stale and is_stale_subject leave in a query.
-create or replace function wayfix._restricted_to(query text, device_ids integer[])
+create or replace function wayfix._restricted_to(sql text, device_ids integer[])
 returns text
 language plpgsql stable parallel safe
 as $$
 declare
     mark text[];
 begin
-    for mark in select distinct regexp_matches(query, '(true /\* stale (devices|subjects) of (\w+) \*/)', 'g') loop
-        query := replace(query, mark[1], '(' || wayfix._device_condition(mark[3], device_ids, mark[2] = 'subjects') || ')');
+    for mark in select distinct regexp_matches(sql, '(true /\* stale (devices|subjects) of (\w+) \*/)', 'g') loop
+        sql := replace(sql, mark[1], '(' || wayfix._device_condition(mark[3], device_ids, mark[2] = 'subjects') || ')');
     end loop;
-    return query;
+    return sql;
 end
 $$;
 
@@ -115,7 +115,8 @@ begin
             perform wayfix._store_packed_values_plainly(target::regclass, model -> 'indexes');
         end if;
         delete from wayfix.built_relations where relation = target;
-        insert into wayfix.built_relations (relation, definition) values (target, new_definition);
+        insert into wayfix.built_relations (relation, definition, inputs, by_device)
+        values (target, new_definition, model -> 'inputs', by_device);
     end if;
 
     select
@@ -159,3 +160,24 @@ begin
     return coalesce(n_rows || ' rows', 'view');
 end
 $$;
+
+create or replace function wayfix.outdated_relations()
+returns table (relation text)
+language sql stable parallel unsafe
+as $$
+    select built.relation
+    from wayfix.built_relations as built
+    where exists (
+        select
+        from wayfix._input_versions(built.inputs, built.definition, built.by_device) as new
+        full join (
+            select * from wayfix.built_versions as versions
+            where versions.relation = built.relation and versions.input_version is not null
+        ) as old using (device_id)
+        where new.input_version is distinct from old.input_version
+    )
+    order by 1
+$$;
+
+comment on function wayfix.outdated_relations is
+'The dbt relations whose inputs have changed since they were built. None after a whole build that succeeded.';

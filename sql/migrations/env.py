@@ -13,6 +13,8 @@ url = context.config.attributes.get("url") or Workspace.current().url()
 with schema.engine(url).begin() as connection:
     session = connection.connection.driver_connection
     session.execute("select pg_advisory_xact_lock(hashtext('wayfix.set_up'))")
+    # Otherwise a user called wayfix would get the extensions in the schema of that name.
+    session.execute("set local search_path = public")
     schema.require_extensions(session)
     session.execute("create schema if not exists wayfix")
     context.configure(

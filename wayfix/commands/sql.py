@@ -12,5 +12,7 @@ def command(query: str, as_csv: bool) -> None:
     from wayfix.workspace import Workspace
 
     with Workspace.current().connect() as connection:
-        connection.add_notice_handler(lambda notice: click.echo(f"{notice.severity}: {notice.message_primary}", err=True))
+        connection.add_notice_handler(
+            lambda notice: click.echo(f"{notice.severity}: {notice.message_primary}", err=True)
+        )
         print_results(connection.execute((sys.stdin.read() if query == "-" else query).encode()), as_csv)

@@ -4,7 +4,9 @@ import click
 
 
 @click.command()
-@click.option("--env", "as_variables", is_flag=True, help='Print PG* variables instead, for eval "$(wayfix url --env)".')
+@click.option(
+    "--env", "as_variables", is_flag=True, help='Print PG* variables instead, for eval "$(wayfix url --env)".'
+)
 def command(as_variables: bool) -> None:
     """Print a connection URL for psql and other clients."""
     from wayfix.workspace import Workspace, libpq_variables

@@ -26,6 +26,7 @@ STOP_TIMEOUT_S = 120
 
 SETTINGS = {
     "listen_addresses": "''",
+    "search_path": "public",
     "timezone": "UTC",
     "log_timezone": "UTC",
     "shared_buffers": "512MB",
@@ -142,7 +143,10 @@ class EmbeddedServer:
         draft.rename(self._data)
 
     def _configure(self) -> None:
-        settings = SETTINGS | {"unix_socket_directories": f"'{self._sockets}'", "cluster_name": f"'{self._cluster_name()}'"}
+        settings = SETTINGS | {
+            "unix_socket_directories": f"'{self._sockets}'",
+            "cluster_name": f"'{self._cluster_name()}'",
+        }
         files = {
             "wayfix.conf": "".join(f"{name} = {value}\n" for name, value in settings.items()),
             "pg_hba.conf": "local all all peer map=owner\n",
@@ -188,7 +192,9 @@ class EmbeddedServer:
             try:
                 return self._account.start([prefix / "bin" / program, *arguments], folder, environment, log)
             except PermissionError as error:
-                raise WayfixError(f"the server's account may not run {prefix}: set WAYFIX_CACHE to an open folder") from error
+                raise WayfixError(
+                    f"the server's account may not run {prefix}: set WAYFIX_CACHE to an open folder"
+                ) from error
 
     def _failure(self, action: str) -> WayfixError:
         last_lines = self._log.read_text(errors="replace").strip().splitlines()[-3:]

@@ -19,6 +19,7 @@ PACKAGES = (
     "numba",
     "scikit-learn",
     "scipy",
+    "timezonefinder",
 )
 _READABLE_BY_ALL = 0o022
 

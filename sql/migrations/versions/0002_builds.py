@@ -11,6 +11,8 @@ def upgrade() -> None:
         create table wayfix.built_relations (
             relation text primary key,
             definition text not null,
+            inputs jsonb not null,
+            by_device boolean not null,
             built_at timestamptz not null default now()
         );
         comment on table wayfix.built_relations is

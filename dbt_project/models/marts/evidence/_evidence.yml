@@ -49,6 +49,7 @@ models:
       - {name: is_simulated, description: Whether the file holds simulated data.}
       - {name: loaded_at, description: When the file was loaded.}
       - {name: wayfix_version, description: The version that read the file.}
+      - {name: note, description: What a reader should know about the file.}
       - {name: reasons, description: "Why records were rejected or unused, with counts."}
 
   - name: settings

@@ -14,6 +14,7 @@ select
     loads.is_simulated,
     loads.loaded_at,
     loads.wayfix_version,
+    loads.note,
     reasons.reasons
 from {{ source('raw', 'loads') }} as loads
 left join (

@@ -1,0 +1,28 @@
+"""Runs the topics, and prints their results as Markdown tables."""
+
+import importlib
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks.harness import Bench
+
+TOPICS = ("accuracy", "loading", "errors", "mobility", "matching")
+
+
+@click.command()
+@click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
+@click.option("--scale", default=1.0, help="Multiply input sizes by this, for a quick trial.")
+@click.option("--shared", envvar="WAYFIX_TEST_DATA", default="../shared", help="The folder that holds the real `data`.")
+def main(topics: tuple[str, ...], scale: float, shared: str) -> None:
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for topic in topics or TOPICS:
+        print(f"\n## {topic.capitalize()}\n\n| Measure | Result | Target |\n|---|---|---|")
+        with tempfile.TemporaryDirectory(prefix="wayfix-bench-") as scratch:
+            importlib.import_module(f"benchmarks.{topic}").run(Bench(Path(scratch), Path(shared).resolve(), scale))
+
+
+main()
