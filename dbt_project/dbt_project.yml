@@ -7,7 +7,7 @@ flags:
   send_anonymous_usage_stats: false
   require_generic_test_arguments_property: true
 
-on-run-start: "{{ wayfix.check_settings() }}"
+on-run-start: "{{ wayfix.check_settings() }}{{ wayfix.forget_removed_models() }}"
 on-run-end: "{{ wayfix.record_passed_tests(results) }}"
 
 models:

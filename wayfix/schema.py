@@ -88,7 +88,7 @@ def install_functions(connection: psycopg.Connection) -> None:
         f"""
         create or replace function wayfix.code_version() returns text
         language sql stable parallel safe return '{resources.code_fingerprint()}';
-        comment on function wayfix.code_version is 'A fingerprint of the installed revisions, functions and Python code.';
+        comment on function wayfix.code_version is 'A fingerprint of the installed SQL and Python code.';
         revoke execute on all routines in schema wayfix from public;
         """.encode()
     )

@@ -70,3 +70,14 @@
 {% macro is_stale_subject(alias) -%}
     true /* stale subjects of {{ alias }} */
 {%- endmacro %}
+
+{# A model that an upgrade removed would otherwise count as outdated for ever. #}
+{% macro forget_removed_models() %}
+    {% if execute %}
+        delete from wayfix.built_relations where relation not in (
+            {%- for node in graph.nodes.values() if node.resource_type == 'model' %}
+                '{{ node.schema }}.{{ node.alias }}'{{ ',' if not loop.last }}
+            {%- endfor %}
+        )
+    {% endif %}
+{% endmacro %}

@@ -24,11 +24,9 @@ def rate_interval(hits: Sequence[int], totals: Sequence[int], level: float) -> t
     variance = (n_groups - 1) * rates_without_one.var()
     # Groups of unequal size count for fewer (Kish).
     effective_groups = n_trials**2 / np.square(group_totals).sum()
-    if rate in (0, 1):
-        # Nothing shows how alike a group's trials are, so each group counts as one.
-        n_effective = effective_groups
-    else:
-        n_effective = n_trials / max(1.0, variance * n_trials / (rate * (1 - rate)))
+    # At a rate of 0 or 1 nothing shows how alike a group's trials are, so each group counts as one.
+    design_effect = variance * n_trials / (rate * (1 - rate)) if 0 < rate < 1 else n_trials / effective_groups
+    n_effective = n_trials / max(1.0, design_effect)
 
     spread = stdtrit(max(1.0, effective_groups - 1), (1 + level) / 2) ** 2 / n_effective
     centre = rate + spread / 2

@@ -41,7 +41,8 @@ def content(reader: Reader) -> dict[str, Any] | None:
         return None
     verdicts = reader.rows("select verdict, count(*) as n from analytics.clock_offsets group by verdict")
     offsets = reader.rows(
-        "select * from analytics.clock_offsets where verdict = 'offset' order by abs(offset_s) desc, device, day limit %s",
+        "select * from analytics.clock_offsets where verdict = 'offset' "
+        "order by abs(offset_s) desc, device, day limit %s",
         MAX_OFFSETS,
     )
     return {

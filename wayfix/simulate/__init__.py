@@ -1,0 +1,1 @@
+"""Simulated evidence with known truth, written as the files that real devices give."""
