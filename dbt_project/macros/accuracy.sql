@@ -7,7 +7,7 @@
     (
         select * from (
             values ('all', 'all')
-            {%- for factor in wayfix.logbook_factors() %}, ('{{ factor }}', {{ alias }}.{{ factor }}){% endfor %}
+            {%- for factor in logbook_factors() %}, ('{{ factor }}', {{ alias }}.{{ factor }}){% endfor %}
         ) as levels (factor, level)
         where level is not null
     )

@@ -4,7 +4,7 @@
     {%- elif value is string -%}
         '{{ value | replace("'", "''") }}'
     {%- elif value is iterable -%}
-        array[{% for item in value %}{{ wayfix.literal(item) }}{{ ', ' if not loop.last }}{% endfor %}]
+        array[{% for item in value %}{{ literal(item) }}{{ ', ' if not loop.last }}{% endfor %}]
     {%- else -%}
         {{ value | string | lower }}
     {%- endif -%}

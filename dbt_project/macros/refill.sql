@@ -3,25 +3,25 @@
    versioned_by='content'   for small tables: later models are rebuilt only where the rows came out different #}
 
 {% materialization refilled_table, adapter='postgres' %}
-    {{ return(wayfix.refill('table', sql)) }}
+    {{ return(refill('table', sql)) }}
 {% endmaterialization %}
 
 {% materialization kept_view, adapter='postgres' %}
-    {{ return(wayfix.refill('view', sql)) }}
+    {{ return(refill('view', sql)) }}
 {% endmaterialization %}
 
 {% macro refill(kind, query) %}
-    {% set descriptions = wayfix.shared_column_descriptions() %}
+    {% set descriptions = shared_column_descriptions() %}
     {% for name, column in model.columns.items() if column.description %}
         {% do descriptions.update({name: column.description}) %}
     {% endfor %}
     {% set request = {
-        'relation': wayfix.plain_name(this),
+        'relation': plain_name(this),
         'kind': kind,
         'query': query,
         'by_device': model.config.get('refill_by') == 'device',
         'by_content': model.config.get('versioned_by') == 'content',
-        'inputs': wayfix.inputs_of(model),
+        'inputs': inputs_of(model),
         'indexes': config.get('indexes', []),
         'description': model.description,
         'column_descriptions': descriptions,
@@ -30,7 +30,7 @@
 
     {% if pre_hooks %}{{ run_hooks(pre_hooks) }}{% endif %}
     {% set _, outcome = adapter.execute(
-        "set local timezone = 'UTC'; select wayfix._refill(" ~ wayfix.literal(tojson(request)) ~ ")",
+        "set local timezone = 'UTC'; select wayfix._refill(" ~ literal(tojson(request)) ~ ")",
         auto_begin=true, fetch=true
     ) %}
     {% if post_hooks %}{{ run_hooks(post_hooks) }}{% endif %}

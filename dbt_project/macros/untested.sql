@@ -5,7 +5,7 @@
     {% set query %}
         select case when 0 = any(array_agg(device_id)) then 'true' else wayfix._device_condition('{{ alias }}', array_agg(device_id)) end
         from wayfix.built_versions
-        where relation = '{{ wayfix.plain_name(relation) }}' and not is_tested
+        where relation = '{{ plain_name(relation) }}' and not is_tested
     {% endset %}
     {{ return(adapter.execute(query, fetch=true)[1].rows[0][0]) }}
 {% endmacro %}
@@ -18,6 +18,6 @@
     {% endfor %}
     {% if passed %}
         update wayfix.built_versions set is_tested = true
-        where relation = any({{ wayfix.literal(passed) }}) and not is_tested
+        where relation = any({{ literal(passed) }}) and not is_tested
     {% endif %}
 {% endmacro %}

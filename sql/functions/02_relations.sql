@@ -23,11 +23,12 @@ return array(
     from pg_class
     where oid = relation
     union all
-    select format(
-        'grant %s on %s to %s %s', acl.privilege_type, relation,
-        case acl.grantee when 0 then 'public' else acl.grantee::regrole::text end,
-        case when acl.is_grantable then 'with grant option' end
-    )
+    select
+        format(
+            'grant %s on %s to %s %s', acl.privilege_type, relation,
+            case acl.grantee when 0 then 'public' else acl.grantee::regrole::text end,
+            case when acl.is_grantable then 'with grant option' end
+        )
     from pg_class cross join lateral aclexplode(pg_class.relacl) as acl
     where pg_class.oid = relation
 );
@@ -36,17 +37,22 @@ create or replace function wayfix._view_statements(view_oid regclass)
 returns text[]
 language sql stable parallel safe
 return array(
-    select format(
-        'create view %s %s as %s', view_oid, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)
-    )
+    select
+        format(
+            'create view %s %s as %s',
+            view_oid,
+            'with (' || array_to_string(reloptions, ', ') || ')',
+            pg_get_viewdef(oid)
+        )
     from pg_class
     where oid = view_oid
     union all
-    select format(
-        'comment on %s is %L',
-        coalesce('column ' || view_oid || '.' || quote_ident(pg_attribute.attname), 'view ' || view_oid),
-        pg_description.description
-    )
+    select
+        format(
+            'comment on %s is %L',
+            coalesce('column ' || view_oid || '.' || quote_ident(pg_attribute.attname), 'view ' || view_oid),
+            pg_description.description
+        )
     from pg_description
     left join pg_attribute
         on pg_description.objoid = pg_attribute.attrelid and pg_description.objsubid = pg_attribute.attnum

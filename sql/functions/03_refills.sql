@@ -57,17 +57,21 @@ end
 $$;
 
 -- A condition with constants, which the planner can estimate and match to an index.
-create or replace function wayfix._device_condition(alias text, device_ids integer[], whole_subjects boolean default false)
+create or replace function wayfix._device_condition(
+    alias text, device_ids integer[], whole_subjects boolean default false
+)
 returns text
 language sql stable parallel safe
 return (
     select
         case
             when count(*) = 0 then 'false'
-            when count(*) = (select count(*) from raw.devices) then 'true'
+            when count(*) = (select count(*) from raw.devices as all_devices) then 'true'
             else
                 format('%s.subject_id = any(%L::integer[])', alias, array_agg(distinct subject_id))
-                || case when whole_subjects then '' else format(' and %s.device_id = any(%L::integer[])', alias, device_ids) end
+                || case
+                    when whole_subjects then '' else format(' and %s.device_id = any(%L::integer[])', alias, device_ids)
+                end
         end
     from raw.devices
     where device_id in (select unnest(device_ids))

@@ -8,7 +8,7 @@ return (select fitted_models from wayfix.fitted_models where name = model_name o
 create or replace function wayfix._needs_fit(model_name text, truth text, n_rows_now bigint)
 returns boolean
 language sql stable parallel safe
-return (
+as $$
     select
         case
             when origin = 'imported' then false
@@ -16,7 +16,7 @@ return (
             else truth_fingerprint is distinct from truth or n_rows_now >= 2 * n_rows or n_rows_now < n_rows
         end
     from wayfix._current_model(model_name)
-);
+$$;
 
 -- fitted is {"parameters": ..., "scores": ..., "provenance": ...}, or NULL when the data no longer supports a model.
 create or replace function wayfix._store_model(model_name text, truth text, n_rows_now bigint, fitted jsonb)

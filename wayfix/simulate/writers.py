@@ -1,4 +1,4 @@
-"""Writes fixes in the formats that wayfix loads. A frame has time (UTC), lon and lat, and what else its format takes."""
+"""Writes fixes in the formats that wayfix loads. A frame has time (UTC), lon, lat and what its format adds."""
 
 import json
 from collections.abc import Iterable

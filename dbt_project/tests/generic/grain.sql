@@ -3,7 +3,7 @@
 {% test grain(model, columns) %}
     select {{ columns | join(', ') }}, count(*) as n_rows
     from {{ model }} as tested
-    where {{ wayfix.is_untested(model, 'tested') }}
+    where {{ is_untested(model, 'tested') }}
     group by {{ columns | join(', ') }}
     having count(*) > 1
 {% endtest %}

@@ -118,8 +118,10 @@ interpolated as (
             when cardinality(reference_device_ids) = 0 then 'no_reference'
             else 'reference_gap'
         end as reason,
-        coalesce(surveyed_lon, wayfix._lon_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction)) as true_lon,
-        coalesce(surveyed_lat, wayfix._lat_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction)) as true_lat
+        coalesce(surveyed_lon, wayfix._lon_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction))
+            as true_lon,
+        coalesce(surveyed_lat, wayfix._lat_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction))
+            as true_lat
     from (
         select
             *,
@@ -141,7 +143,7 @@ ranked as (
                 )
         end > {{ setting('max_reference_disagreement_m') }} as is_contradicted
     from interpolated
-    window by_preference as (partition by fix_id order by reason desc nulls first, gap, true_lon, true_lat)
+    window by_preference as (partition by fix_id order by reason desc nulls first, gap asc, true_lon asc, true_lat asc)
 ),
 
 chosen as (

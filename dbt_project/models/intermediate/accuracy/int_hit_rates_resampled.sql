@@ -24,13 +24,14 @@ units as (
         bool_and(sizes.name is not null) as is_named
     from blocks
     cross join lateral {{ by_factor('blocks') }} as levels
-    cross join lateral (
-        values
-        (4, 'experiment', blocks.experiment),
-        (3, 'day', date_bin('1 day', blocks.block_start, 'epoch')::text),
-        (2, 'hour', date_bin('1 hour', blocks.block_start, 'epoch')::text),
-        (1, '10 minutes', blocks.block_start::text)
-    ) as sizes (coarseness, unit, name)
+    cross join
+        lateral (
+            values
+            (4, 'experiment', blocks.experiment),
+            (3, 'day', date_bin('1 day', blocks.block_start, 'epoch')::text),
+            (2, 'hour', date_bin('1 hour', blocks.block_start, 'epoch')::text),
+            (1, '10 minutes', blocks.block_start::text)
+        ) as sizes (coarseness, unit, name)
     group by blocks.configuration, levels.factor, levels.level, sizes.coarseness, sizes.unit, sizes.name
 ),
 

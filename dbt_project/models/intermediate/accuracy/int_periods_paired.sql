@@ -25,7 +25,9 @@ entries as (
         min(entries.configuration collate "C") over (partition by lower(entries.configuration)) as configuration
     from {{ source('raw', 'logbook_entries') }} as entries
     inner join devices
-        on lower(entries.device) = lower(devices.device) and (devices.has_no_namesake or entries.device = devices.device)
+        on
+            lower(entries.device) = lower(devices.device)
+            and (devices.has_no_namesake or entries.device = devices.device)
 ),
 
 listed_references as (

@@ -37,18 +37,19 @@ inner join {{ ref('tracks') }} as tracks
         and pairs.device_id = tracks.device_id
         and tracks.kind = 'measured'
         and pairs.day = tracks.day
-cross join lateral (
-    select
-        parts.device,
-        array_agg(parts.track order by parts.day) as parts
-    from {{ ref('tracks') }} as parts
-    where
-        parts.subject_id = pairs.subject_id
-        and parts.device_id = pairs.reference_device_id
-        and parts.kind = 'measured'
-        and parts.day between pairs.day - 1 and pairs.day + 1
-    group by parts.device
-) as reference
+cross join
+    lateral (
+        select
+            parts.device,
+            array_agg(parts.track order by parts.day) as parts
+        from {{ ref('tracks') }} as parts
+        where
+            parts.subject_id = pairs.subject_id
+            and parts.device_id = pairs.reference_device_id
+            and parts.kind = 'measured'
+            and parts.day between pairs.day - 1 and pairs.day + 1
+        group by parts.device
+    ) as reference
 cross join lateral wayfix.clock_offset(
     tracks.track, reference.parts, max_gap_s => {{ setting('max_reference_gap_s') }}
 ) as estimate

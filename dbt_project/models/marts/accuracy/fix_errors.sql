@@ -25,5 +25,7 @@ select
     located.fix_id
 from {{ ref('int_fixes_located') }} as located
 left join {{ ref('stg_raw__devices') }} as devices on located.device_id = devices.device_id
-left join {{ ref('stg_raw__devices') }} as reference_devices on located.reference_device_id = reference_devices.device_id
+left join
+    {{ ref('stg_raw__devices') }} as reference_devices
+    on located.reference_device_id = reference_devices.device_id
 where located.reason is null
