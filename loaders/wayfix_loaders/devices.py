@@ -1,0 +1,157 @@
+"""Which device and subject the rows of a load belong to."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wayfix_loaders import limits
+from wayfix_loaders.errors import BadInput
+from wayfix_loaders.options import DEFAULT_SUBJECT, LoadOptions
+
+Query = Callable[..., list[tuple[Any, ...]]]
+
+
+class Devices:
+    """Finds or creates devices. A device keeps its subject and reference status until its last load is removed."""
+
+    def __init__(self, query: Query, options: LoadOptions, file_stem: str, export: str | None) -> None:
+        self._query = query
+        self._options = options
+        self._file_stem = file_stem
+        self._export = export
+        self._ids: dict[tuple[str, str | None], int] = {}
+        self._subject_ids: dict[int, int] = {}
+        self._name_in_file: str | None = None
+        self._default_id: int | None = None
+        self._names: dict[int, str] = {}
+        # The name made up for rows that name no device, if one was needed.
+        self.made_up_name: str | None = None
+
+    def default(self) -> int:
+        """The device of rows that name none: --device, else a new one named after the file."""
+        if self._default_id is None:
+            if self._options.device is None:
+                self.made_up_name = self._export or self._free_name()
+            self._default_id = self.named(self._options.device or self.made_up_name or "")
+        return self._default_id
+
+    def named(self, name: str, *, subject: str | None = None, tag: str | None = None) -> int:
+        """The device of exactly this name."""
+        if (name, subject) not in self._ids:
+            self._ids[name, subject] = self._find_or_create(name, subject, tag)
+        return self._ids[name, subject]
+
+    def of_rows(self, names: pa.Array | None, subjects: pa.Array | None = None) -> np.ndarray | int:
+        """The device of each row from a file's own columns. --device renames the device of a file that has one."""
+        if names is None and subjects is None:
+            return self.default()
+        names = pa.nulls(len(subjects or ()), pa.string()) if names is None else names
+        subjects = pa.nulls(len(names), pa.string()) if subjects is None else subjects
+        distinct_names, distinct_subjects = (
+            pc.dictionary_encode(names, "encode"),
+            pc.dictionary_encode(subjects, "encode"),
+        )
+        n_subjects = len(distinct_subjects.dictionary)
+        pairs = distinct_names.indices.to_numpy().astype(np.int64) * n_subjects + distinct_subjects.indices.to_numpy()
+        distinct_pairs = pc.dictionary_encode(pa.array(pairs))
+        ids = [
+            self._of_row(
+                distinct_names.dictionary[pair // n_subjects].as_py(),
+                distinct_subjects.dictionary[pair % n_subjects].as_py(),
+            )
+            for pair in distinct_pairs.dictionary.to_pylist()
+        ]
+        return np.array(ids, np.int32)[distinct_pairs.indices.to_numpy()]
+
+    def tagged(self, tag: str | None, *, is_only_tag: bool) -> int:
+        """The device for one of Google's tags. It is named by its tag, by --device, or by both if there are several."""
+        chosen = self._options.device
+        if chosen is None:
+            return self.default() if tag is None else self.named(tag, tag=tag)
+        if is_only_tag or self._query("select 1 from raw.devices where device = %s and device_tag = %s", chosen, tag):
+            return self.named(chosen, tag=tag)
+        return self.named(f"{chosen}-{tag or 'untagged'}", tag=tag)
+
+    def subject_id(self, subject: str) -> int:
+        _check_name("subject", subject)
+        found = self._query("select subject_id from raw.subjects where subject = %s", subject)
+        created = found or self._query("insert into raw.subjects (subject) values (%s) returning subject_id", subject)
+        return created[0][0]
+
+    def subjects_of(self, device_ids: Any) -> np.ndarray | int:
+        if np.ndim(device_ids) == 0:
+            return self._subject_ids[int(device_ids)]
+        known = np.array(sorted(self._subject_ids.items()), np.int32).reshape(-1, 2)
+        return known[np.searchsorted(known[:, 0], np.asarray(device_ids)), 1]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._names.values())
+
+    def remove_empty(self, ids_with_rows: set[int | None]) -> None:
+        """Forget devices that were named only by records that did not load."""
+        for device_id in self._names.keys() - ids_with_rows:
+            del self._names[device_id]
+            self._query(
+                "delete from raw.devices as d where device_id = %s"
+                " and not exists (select from raw.load_contents as c where c.device_id = d.device_id)",
+                device_id,
+            )
+
+    def _of_row(self, name: str | None, subject: str | None) -> int:
+        chosen = self._options.device
+        if chosen and name:
+            self._name_in_file = self._name_in_file or name
+            if name != self._name_in_file:
+                raise BadInput(f"names several devices ({self._name_in_file!r}, {name!r}), so leave out --device")
+        if not (chosen or name or subject):
+            return self.default()
+        return self.named(chosen or name or subject or "", subject=subject)
+
+    def _free_name(self) -> str:
+        rows = self._query("select device from raw.devices where starts_with(device, %s)", self._file_stem)
+        taken = {name for (name,) in rows}
+        candidates = itertools.chain([self._file_stem], (f"{self._file_stem}-{n}" for n in itertools.count(2)))
+        return next(name for name in candidates if name not in taken)
+
+    def _find_or_create(self, name: str, subject: str | None, tag: str | None) -> int:
+        _check_name("device", name)
+        if subject and self._options.subject not in (None, subject):
+            raise BadInput(f"names the subject {subject!r}, but --subject says {self._options.subject!r}")
+        subject = subject or self._options.subject
+        found = self._query(
+            "select device_id, subject_id, subject, is_reference"
+            " from raw.devices join raw.subjects using (subject_id) where device = %s",
+            name,
+        )
+        if found:
+            device_id, subject_id, known_subject, is_reference = found[0]
+            redo = "choose another name with --device, or `wayfix unload` its loads first"
+            if subject not in (None, known_subject):
+                raise BadInput(f"device {name!r} belongs to subject {known_subject!r}, not {subject!r}: {redo}")
+            if is_reference != self._options.is_reference:
+                state = "a reference: add" if is_reference else "not a reference: leave out"
+                raise BadInput(f"device {name!r} is {state} --reference, {redo}")
+            if tag:
+                self._query(
+                    "update raw.devices set device_tag = %s where device_id = %s and device_tag is null", tag, device_id
+                )
+        else:
+            subject_id = self.subject_id(subject or DEFAULT_SUBJECT)
+            [(device_id,)] = self._query(
+                "insert into raw.devices (subject_id, device, is_reference, device_tag)"
+                " values (%s, %s, %s, %s) returning device_id",
+                *(subject_id, name, self._options.is_reference, tag),
+            )
+        self._names[device_id] = name
+        self._subject_ids[device_id] = subject_id
+        return device_id
+
+
+def _check_name(kind: str, name: str) -> None:
+    if len(name) > limits.NAME_LENGTH or not name.replace("\xa0", " ").isprintable():
+        raise BadInput(f"the {kind} name {name[:40]!r} must be printable and {limits.NAME_LENGTH} characters at most")

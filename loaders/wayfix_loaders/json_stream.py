@@ -1,0 +1,135 @@
+"""A JSON file of any size, in pieces that msgspec can decode whole."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from wayfix_loaders import limits
+from wayfix_loaders.errors import BadInput
+from wayfix_loaders.source import Source
+
+_STRING = rb'"(?:[^"\\]|\\.)*+"'
+_KEY = re.compile(rb"(%s)\s*:" % _STRING)
+_SCALAR = re.compile(rb"(%s|[\w.+-]++)(?=\s*[,}])" % _STRING)
+_CUT_OFF = "the JSON ends early; the file is cut off, so copy or export it again"
+
+
+def top_level_values(source: Source) -> Iterator[tuple[str | None, bytes]]:
+    """Each key of the root object with a JSON array of its value: a run of elements at a time if that is an array.
+
+    The key of a root array is None.
+    """
+    scanner = _Scanner(source.utf8_blocks())
+    if scanner.take(b"["):
+        yield from ((None, run) for run in scanner.runs())
+    else:
+        scanner.expect(b"{")
+        is_first = True
+        while not scanner.take(b"}"):
+            if not is_first:
+                scanner.expect(b",")
+            is_first = False
+            key = decode(scanner.match(_KEY))
+            yield from ((key, run) for run in (scanner.runs() if scanner.take(b"[") else [scanner.single_value()]))
+    if scanner.skip_space():
+        raise BadInput("holds more text after the end of the JSON; were two files joined?")
+
+
+def decode(text: bytes, decoder: msgspec.json.Decoder | None = None) -> Any:
+    """Raises msgspec.ValidationError for sound JSON that does not fit the decoder's type."""
+    try:
+        return decoder.decode(text) if decoder else msgspec.json.decode(text)
+    except msgspec.DecodeError as error:
+        if decoder and isinstance(error, msgspec.ValidationError):
+            raise
+        position = int(byte[1]) if (byte := re.search(r"\(byte (\d+)\)", str(error))) else 0
+        near = " ".join(text[max(position - 40, 0) : position + 20].decode(errors="replace").split())
+        raise BadInput(f"is not valid JSON near {near!r}") from error
+
+
+class _Scanner:
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self._text = b""
+
+    def skip_space(self) -> bool:
+        """Whether anything is left."""
+        self._text = self._text.lstrip()
+        while not self._text and (block := next(self._blocks, None)) is not None:
+            self._text = block.lstrip()
+        return bool(self._text)
+
+    def take(self, token: bytes) -> bool:
+        if not self.skip_space():
+            raise BadInput(_CUT_OFF)
+        is_next = self._text.startswith(token)
+        self._text = self._text.removeprefix(token)
+        return is_next
+
+    def expect(self, token: bytes) -> None:
+        if not self.take(token):
+            raise self._malformed()
+
+    def match(self, pattern: re.Pattern[bytes]) -> bytes:
+        while not (self.skip_space() and (found := pattern.match(self._text))):
+            self._read_more()
+        self._text = self._text[found.end() :]
+        return found[1]
+
+    def single_value(self) -> bytes:
+        if not self._text.startswith(b"{"):
+            return b"[%s]" % self.match(_SCALAR)
+        while not (depths := _brackets(self._text))[1].min() <= 0:
+            self._read_more()
+        return self._cut(depths[0][np.argmax(depths[1] == 0)] + 1)
+
+    def runs(self) -> Iterator[bytes]:
+        """The elements of the array whose opening bracket was just taken."""
+        while True:
+            positions, depths = _brackets(self._text)
+            if (depths < 0).any():
+                yield self._cut(positions[np.argmax(depths < 0)])
+                self.expect(b"]")
+                return
+            if not (depths == 0).any():
+                self._read_more()
+                continue
+            yield self._cut(positions[np.flatnonzero(depths == 0)[-1]] + 1)
+            if self.take(b"]"):
+                return
+            self.expect(b",")
+            if self.take(b"]"):
+                raise BadInput("is not valid JSON: a list ends in a comma")
+            self._text += next(self._blocks, b"")
+
+    def _cut(self, end: int) -> bytes:
+        run, self._text = b"".join([b"[", memoryview(self._text)[:end], b"]"]), self._text[end:]
+        return run
+
+    def _read_more(self) -> None:
+        if len(self._text) > limits.RECORD_BYTES:
+            raise BadInput(f"holds a JSON record past the limit of {limits.RECORD_BYTES // limits.MIB} MiB")
+        if (block := next(self._blocks, None)) is None:
+            raise self._malformed() if self._text.rstrip().endswith(b"]}") else BadInput(_CUT_OFF)
+        self._text += block
+
+    def _malformed(self) -> BadInput:
+        return BadInput(f"is not valid JSON near {' '.join(self._text[:60].decode(errors='replace').split())!r}")
+
+
+def _brackets(text: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The position of each bracket outside strings, and the depth behind it."""
+    if b"\\" in text:
+        text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    characters = np.frombuffer(text, np.uint8)
+    # Setting this bit turns [ and ] into { and }.
+    folded = characters | 0x20
+    positions = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
+    positions = positions[np.searchsorted(np.flatnonzero(characters == ord('"')), positions) % 2 == 0]
+    depths = np.cumsum(np.where(folded[positions] == ord("{"), 1, -1))
+    if depths.max(initial=0) > limits.JSON_DEPTH:
+        raise BadInput(f"holds JSON nested past the limit of {limits.JSON_DEPTH} levels")
+    return positions, depths

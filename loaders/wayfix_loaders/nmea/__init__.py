@@ -1,0 +1,1 @@
+"""NMEA 0183, from bytes to sentences to epochs, a block at a time."""

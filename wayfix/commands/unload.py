@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("loads", nargs=-1, required=True)
+def command(loads: tuple[str, ...]) -> None:
+    """Remove LOADS, given by number or by the path of their file, archive or folder. The files themselves stay."""
+    from wayfix.workspace import Workspace
+    from wayfix_loaders.loads import loads_from, unload
+
+    with Workspace.current().connect() as connection:
+        load_ids = sorted(
+            {
+                load_id
+                for name in loads
+                for load_id in ([int(name)] if name.isdecimal() else loads_from(connection, Path(name)))
+            }
+        )
+        unload(connection, load_ids)
+    click.echo(f"Removed load {', '.join(map(str, load_ids))}. Run `wayfix build` to remove what was derived from it.")
