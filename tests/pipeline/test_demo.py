@@ -1,0 +1,104 @@
+"""The demo from files to report, with every dbt test, and the report in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from wayfix.build import run_dbt
+from wayfix.simulate import experiment
+
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def demo(new_case):
+    with new_case() as case:
+        case.printed = case.run("demo").stdout
+        yield case
+
+
+def test_the_simulated_errors_come_back(demo):
+    fixes = experiment.simulate().fixes
+    expected = fixes.assign(is_hit=fixes["error_m"] < fixes["accuracy_m"]).groupby("configuration")
+    for name, own in expected:
+        found = demo.row("select * from analytics.accuracy_by_configuration where configuration = %s", name)
+        assert found.n_fixes == len(own)
+        assert found.hit_rate == pytest.approx(own["is_hit"].mean(), abs=0.003)
+        assert found.median_error_m == pytest.approx(own["error_m"].median(), rel=0.005)
+        assert found.hit_rate_low < experiment.CONFIGURATIONS[name].hit_rate < found.hit_rate_high
+        assert f"{found.hit_rate:.3f}" in demo.printed
+
+
+def test_no_clock_offset_is_invented(demo):
+    assert {verdict for (verdict,) in demo.rows("select verdict from analytics.clock_offsets")} == {
+        "in_step",
+        "inconclusive",
+    }
+
+
+def test_every_dbt_test_passes_and_the_sources_are_fresh(demo):
+    run_dbt(demo.workspace, ["test", "--quiet"])
+    run_dbt(demo.workspace, ["source", "freshness", "--quiet", "--warn-error"])
+
+
+def test_everything_public_is_described(demo):
+    undescribed = demo.rows("""
+        select oid::regclass::text from pg_class
+        where relnamespace = 'analytics'::regnamespace and relkind in ('r', 'v') and coalesce(obj_description(oid), '') = ''
+        union all
+        select attrelid::regclass || '.' || attname from pg_attribute join pg_class on oid = attrelid
+        where relnamespace = 'analytics'::regnamespace and relkind in ('r', 'v') and attnum > 0
+            and col_description(attrelid, attnum) is null
+        union all
+        select oid::regproc::text from pg_proc
+        where pronamespace = 'wayfix'::regnamespace and proname !~ '^_' and obj_description(oid) is null
+    """)
+    assert undescribed == []
+
+
+def test_the_demo_keeps_out_of_a_real_case(case):
+    case.run("load", case.write("real.csv", "time,lat,lon\n2024-05-01T10:00:00Z,52,4"))
+    assert "holds real evidence" in case.attempt("demo").stderr
+    assert case.value("select count(*) from raw.loads") == 1
+    assert "run `wayfix build` first" in case.attempt("report").stderr
+
+
+def test_the_report_in_a_browser(demo, tmp_path):
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
+    demo.connection.execute("update analytics.loads set path = %s", [HOSTILE])
+    demo.connection.execute(
+        "update intermediate.int_fixes_located set experiment = %s where experiment = 'run-02'", [HOSTILE]
+    )
+    report = tmp_path / "report.html"
+    demo.run("report", "-o", report)
+    assert report.stat().st_mode & 0o077 == 0
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"]).new_page()
+        requests, faults = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: faults.append(message.text) if message.type == "error" else None)
+        page.goto(report.as_uri())
+
+        gps = demo.row("select * from analytics.accuracy_by_configuration where configuration = 'GPS'")
+        assert f"{gps.hit_rate:.1%}" in page.locator("#accuracy tr", has_text="GPS").nth(1).inner_text()
+        assert page.locator("#accuracy svg").first.locator("text", has_text="68%").count() == 1
+        assert demo.value("select min(sha256) from raw.loads") in page.inner_text("#provenance")
+        assert "simulated data" in page.inner_text("header")
+        assert HOSTILE in page.inner_text("#provenance")
+        assert page.locator("img").count() == 0
+
+        figure = page.locator("#positions figure")
+        pictures = []
+        for act in (
+            lambda: figure.get_by_label("View").select_option(index=1),
+            lambda: figure.get_by_role("button", name="+").click(),
+            lambda: figure.get_by_label("True position").uncheck(),
+        ):
+            act()
+            pictures.append(figure.locator("canvas").evaluate("canvas => canvas.toDataURL()"))
+        assert len(set(pictures)) == 3
+        assert HOSTILE in figure.locator("option").nth(1).inner_text()
+        assert (requests, faults) == ([report.as_uri()], [])
