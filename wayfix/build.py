@@ -1,5 +1,6 @@
 """Runs dbt on a workspace, inside this process."""
 
+import gc
 import hashlib
 import os
 import sys
@@ -53,9 +54,13 @@ def _dbt_environment(workspace: Workspace, connection_variables: dict[str, str])
     defaults = {"DBT_WRITE_JSON": "false", "DBT_LOG_LEVEL_FILE": "info", "DBT_POPULATE_CACHE": "false"}
     original = dict(os.environ)
     os.environ.update(defaults | original | variables | connection_variables)
+    # dbt makes millions of objects that all stay alive, and looking them over takes a quarter of its start-up.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 50, 100)
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         os.environ.clear()
         os.environ.update(original)
 
