@@ -5,6 +5,7 @@ require-dbt-version: [">=1.11.0", "<1.12.0"]
 
 flags:
   send_anonymous_usage_stats: false
+  indirect_selection: buildable
   require_generic_test_arguments_property: true
 
 on-run-start: "{{ wayfix.check_settings() }}{{ wayfix.forget_removed_models() }}"

@@ -21,5 +21,5 @@ select
     flags,
     load_id,
     record_number,
-    flags is null or not flags && array['implausible_time', 'null_island', 'mock_location'] as is_usable
+    flags is null or not flags && array['implausible_time', 'null_island', 'mock_location', 'no_fix'] as is_usable
 from {{ source('raw', 'fixes') }}

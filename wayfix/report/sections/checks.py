@@ -20,7 +20,7 @@ MEANINGS = {
     "segment_break": "Between two segments of the reference",
     "references_disagree": "Two references contradict each other",
     "path_point": "One of Google's processed path points, not a measurement",
-    "flagged": "Implausible time, position (0, 0) or mock location",
+    "flagged": "Implausible time, position (0, 0), mock location or no fix",
 }
 OFFSETS = [
     Column("device", "Device"),

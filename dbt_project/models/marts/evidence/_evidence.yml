@@ -6,7 +6,7 @@ models:
     data_tests:
       - grain: {arguments: {columns: [fix_id]}}
     columns:
-      - {name: is_usable, description: "False for a fix with an implausible time, at exactly (0, 0), or from a mock provider. No analysis uses it."}
+      - {name: is_usable, description: "False for a fix with an implausible time, at exactly (0, 0), from a mock provider, or marked as no fix. No analysis uses it."}
       - {name: flags, description: Repairs made and doubts raised while loading. NULL when there are none.}
       - {name: altitude_m, description: Height in metres over altitude_datum.}
       - {name: altitude_datum, description: ellipsoid or sea_level. NULL when the file does not say.}
