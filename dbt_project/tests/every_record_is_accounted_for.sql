@@ -52,7 +52,7 @@ skipped as (
 select
     load_id,
     loads.path
-from {{ ref('loads') }} as loads
+from {{ source('raw', 'loads') }} as loads
 full outer join loaded using (load_id)
 left join skipped using (load_id)
 where

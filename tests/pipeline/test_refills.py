@@ -59,7 +59,7 @@ def test_incremental_builds_equal_a_full_one_and_spare_the_rest(case):
 def test_a_lost_row_fails_the_build(case):
     load(case, "first", "phone", [1, 2, 3])
     case.connection.execute("delete from raw.fixes where record_number = 3")
-    result = case.attempt("build", "--select", "+marts.evidence", "int_rows_counted")
+    result = case.attempt("build", "--select", "int_rows_counted")
     assert result.exit_code == 1
     assert "every_record_is_accounted_for" in result.stderr.splitlines()[-1]
 

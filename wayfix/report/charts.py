@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart, and two more.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#8c6d31", "#444444")
-_WIDTH, _RIGHT, _TOP, _BOTTOM = 520, 18, 22, 44
+_WIDTH, _RIGHT, _TOP, _BOTTOM = 520, 26, 22, 44
 
 
 def colour(index: int) -> str:

@@ -113,8 +113,10 @@ def _histogram(configuration: str, bins: Sequence[Row], shade: str, metres: Axis
         points: list[tuple[float, float]] = []
         for row in rows:
             start, end = row["above_m"], row["up_to_m"]
-            is_adjacent = bool(points) and points[-1][0] == start
-            points[len(points) - is_adjacent :] = [] if is_adjacent else [(start, 0.0)]
+            if points and points[-1][0] == start:
+                points.pop()  # no need to come down between neighbouring bins
+            else:
+                points.append((start, 0.0))
             points += [(start, row["share"]), (end, row["share"]), (end, 0.0)]
         return points
 
