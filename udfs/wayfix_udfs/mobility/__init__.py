@@ -1,0 +1,1 @@
+"""From fixes and cell records to stays, trips, places and transport modes."""

@@ -1,0 +1,89 @@
+"""A device's track as stays, trips and gaps."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfix_udfs.earth import earth_centred
+from wayfix_udfs.mobility import silences, stays
+from wayfix_udfs.mobility.jumps import find_jumps
+from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT
+from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
+
+Indices = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    radius_m: float
+    min_duration_s: float
+    min_parked_s: float
+    min_gap_s: float
+    max_bridge_s: float
+    max_speed_mps: float
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if value is None or not value > 0:
+                raise ValueError(f"{field.name.removesuffix('_s')} must be positive, got {value}")
+
+
+class Episodes:
+    """The structure of one track. Positions refer to `track`, which is the given one without its jumps."""
+
+    def __init__(self, track: Floats, thresholds: Thresholds, count_exit: bool = False) -> None:
+        self.thresholds = thresholds
+        track = np.require(track, np.float64, ["C", "A", "W"])  # One array type, so that the kernels compile once.
+        self.jumps = find_jumps(track, float(thresholds.max_speed_mps))
+        self.track = np.delete(track, self.jumps, axis=0) if len(self.jumps) else track
+        radius_m = float(thresholds.radius_m)
+        self.steps = silences.classify_steps(
+            self.track,
+            radius_m,
+            float(thresholds.min_gap_s),
+            float(thresholds.max_bridge_s),
+            float(thresholds.max_speed_mps),
+        )
+        self.stays = stays.find_stays(
+            self.track,
+            self.steps,
+            radius_m,
+            float(thresholds.min_duration_s),
+            float(thresholds.min_parked_s),
+            count_exit,
+        )
+        self.stay_first, self.stay_last, self.stay_end = self.stays[:, : stays.END + 1].T.astype(np.int64)
+
+    @cached_property
+    def gaps(self) -> Indices:
+        """The fix before each silence."""
+        return np.flatnonzero(self.steps[:-1])
+
+    @cached_property
+    def trips(self) -> Indices:
+        """The first and last fix of each trip. A trip shares them with the stays at its ends."""
+        breaks = self.gaps[(self.steps[self.gaps] != silences.DROPOUT) & ~self.is_in_stay(self.gaps)]
+        firsts = np.sort(np.concatenate([[0], self.stay_end, breaks + 1]))
+        lasts = np.sort(np.concatenate([self.stay_first, breaks, [len(self.track) - 1]]))
+        joins_stays = np.isin(firsts, self.stay_end) & np.isin(lasts, self.stay_first)
+        trips = [
+            (first, last)
+            for first, last, is_link in zip(firsts, lasts, joins_stays, strict=True)
+            if first < last
+            and self.track[last, TIME] - self.track[first, TIME] >= 1
+            and (is_link or self._goes_somewhere(self.track[first : last + 1]))
+        ]
+        return np.array(trips, np.int64).reshape(-1, 2)
+
+    def is_in_stay(self, steps: Indices) -> NDArray[np.bool_]:
+        return np.searchsorted(self.stay_first, steps, "right") > np.searchsorted(self.stay_end, steps, "right")
+
+    def _goes_somewhere(self, fixes: Floats) -> bool:
+        """False for the junk that a logger writes when it wakes for a moment."""
+        points = earth_centred(fixes[:, LON], fixes[:, LAT])
+        radii_m = stays.UNDERSTATEMENT * RADII_FOR_95_PERCENT * np.nan_to_num(fixes[:, RADIUS])
+        beyond_doubt_m = np.linalg.norm(points - points[0], axis=1) - np.hypot(radii_m, radii_m[0])
+        return bool(beyond_doubt_m.max() > self.thresholds.radius_m)

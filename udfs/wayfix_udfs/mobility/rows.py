@@ -1,0 +1,99 @@
+"""Episodes as the rows that the SQL functions return. Times are Unix seconds."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wayfix_udfs.mobility import silences, stays
+from wayfix_udfs.mobility.episodes import Episodes, Thresholds
+from wayfix_udfs.mobility.steps import between_m, step_lengths_m
+from wayfix_udfs.mobility.stored import StoredTrack, read_track
+from wayfix_udfs.packed import LAT, LON, TIME, Floats, pack_track, unpack_track
+
+
+class Row(NamedTuple):
+    episode: str
+    started_s: float
+    ended_s: float
+    lon: float
+    lat: float
+    number: int  # Of a jump, its place in the stored part; otherwise the count of fixes.
+    metres: float | None = None  # A stay's claimed radius, a trip's length, the distance across a gap.
+    unobserved_s: float | None = None
+    last_seen_s: float | None = None
+    elsewhere_s: float | None = None
+    context: str | None = None
+    end_lon: float | None = None
+    end_lat: float | None = None
+    track: bytes | None = None
+
+
+def timed_track(wkb: bytes) -> Floats:
+    track = unpack_track(wkb)
+    if not (np.isfinite(track[:, TIME]).all() and (np.diff(track[:, TIME]) >= 0).all()):
+        raise ValueError("track must have Unix seconds as M, in rising order")
+    if not ((np.abs(track[:, LON]) <= 180).all() and (np.abs(track[:, LAT]) <= 90).all()):
+        raise ValueError("track must be in degrees of longitude and latitude")
+    return track
+
+
+def _unobserved_s(found: Episodes, firsts: np.ndarray, lasts: np.ndarray) -> list[float]:
+    times = found.track[:, TIME]
+    so_far_s = np.append(0, np.cumsum(times[found.gaps + 1] - times[found.gaps]))
+    return (so_far_s[np.searchsorted(found.gaps, lasts)] - so_far_s[np.searchsorted(found.gaps, firsts)]).tolist()
+
+
+def _stay_rows(found: Episodes) -> Iterator[Row]:
+    times, first, last, end = found.track[:, TIME], found.stay_first, found.stay_last, found.stay_end
+    following = np.minimum(last + 1, len(times) - 1)
+    # After a silence too long to bridge, the next fix may well be at the same spot.
+    elsewhere_s = np.where(last < following, times[following], np.nan)
+    for stay in np.flatnonzero(found.steps[last] == silences.UNKNOWN):
+        if between_m(found.track, last[stay], following[stay]) < found.thresholds.radius_m:
+            elsewhere_s[stay] = np.nan
+    columns = [
+        *(times[first], times[end], found.stays[:, stays.CENTRE_LON], found.stays[:, stays.CENTRE_LAT]),
+        *(last - first + 1, found.stays[:, stays.ACCURACY], np.array(_unobserved_s(found, first, end))),
+        *(times[last], elsewhere_s),
+    ]
+    absent = np.array(None)
+    for values in zip(*(np.where(np.isnan(column), absent, column).tolist() for column in columns), strict=True):
+        yield Row("stay", *values)
+
+
+def _trip_rows(found: Episodes) -> Iterator[Row]:
+    for (first, last), unobserved_s in zip(found.trips, _unobserved_s(found, *found.trips.T), strict=True):
+        fixes = found.track[first : last + 1]
+        (lon, lat, _, started_s), (end_lon, end_lat, _, ended_s) = fixes[[0, -1]].tolist()
+        row = Row("trip", started_s, ended_s, lon, lat, len(fixes), float(step_lengths_m(fixes).sum()), unobserved_s)
+        yield row._replace(end_lon=end_lon, end_lat=end_lat, track=pack_track(fixes))
+
+
+def _gap_rows(found: Episodes) -> Iterator[Row]:
+    for step, is_in_stay in zip(found.gaps, found.is_in_stay(found.gaps), strict=True):
+        (lon, lat, _, started_s), (end_lon, end_lat, _, ended_s) = found.track[step : step + 2].tolist()
+        context = {silences.DROPOUT: "trip", silences.TELEPORT: "impossible"}.get(found.steps[step], "unknown")
+        row = Row("gap", started_s, ended_s, lon, lat, 0, between_m(found.track, step, step + 1))
+        yield row._replace(context="stay" if is_in_stay else context, end_lon=end_lon, end_lat=end_lat)
+
+
+def episode_rows(
+    plpy: Any, track: bytes | None, key: tuple[int, int, str], wanted: list[str], limits: list[float], count_exit: bool
+) -> list[Row]:
+    """The wanted kinds of episode of the given track or, without one, of the stored track with this key."""
+    thresholds = Thresholds(*limits)
+    if track is not None:
+        source = StoredTrack(timed_track(track), np.zeros(1, np.int64), np.empty(0, np.int64))
+    elif None in key:
+        return []
+    else:
+        source = read_track(plpy, *key)
+    found = Episodes(source.fixes, thresholds, bool(count_exit))
+    makers = {"stay": _stay_rows, "trip": _trip_rows, "gap": _gap_rows}
+    rows = [row for episode, make in makers.items() if episode in wanted for row in make(found)]
+    if "jump" in wanted:
+        places = source.places_in_parts(found.jumps).tolist()
+        for (lon, lat, _, time_s), place in zip(source.fixes[found.jumps].tolist(), places, strict=True):
+            rows.append(Row("jump", time_s, time_s, lon, lat, place))
+    return rows
