@@ -60,7 +60,10 @@ def write_nmea(path: Path, n_sentences: int) -> None:
         for at, lon, lat in _track(n_sentences // 2, 1000):
             clock, date = at[11:22].replace(":", ""), at[8:10] + at[5:7] + at[2:4]
             position = f"{int(lat):02}{lat % 1 * 60:08.5f},N,{int(lon):03}{lon % 1 * 60:08.5f},E"
-            rmc, gga = f"GPRMC,{clock},A,{position},2.1,84.4,{date},,,A", f"GPGGA,{clock},{position},1,09,0.9,5.4,M,46.9,M,,"
+            rmc, gga = (
+                f"GPRMC,{clock},A,{position},2.1,84.4,{date},,,A",
+                f"GPGGA,{clock},{position},1,09,0.9,5.4,M,46.9,M,,",
+            )
             file.writelines(f"${body}*{reduce(xor, body.encode()):02X}\r\n" for body in (rmc, gga))
 
 
@@ -115,7 +118,9 @@ def _peak_memory(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    _compare(bench, "Records.json", write_records, bench.sized(1_000_000), {"google-takeout-parser": "2x", "msgspec": ""})
+    _compare(
+        bench, "Records.json", write_records, bench.sized(1_000_000), {"google-takeout-parser": "2x", "msgspec": ""}
+    )
     _compare(bench, "track.gpx", write_gpx, bench.sized(300_000), {"gpxpy": "5x", "fastgpx": ""})
     _compare(bench, "track.nmea", write_nmea, bench.sized(600_000), {"pynmea2": "2x"})
     _peak_memory(bench)

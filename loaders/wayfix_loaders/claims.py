@@ -31,6 +31,7 @@ class Claims:
         interval: tuple[str | None, str | None],
         positions: dict[str, Position],
         details: Any,
+        /,
         **columns: Any,
     ) -> None:
         """Count and keep one claim. `positions` are (lon, lat, has overflowed) by the prefix of their columns."""

@@ -35,9 +35,10 @@ def write_fixes(
     times: Times,
     lon: np.ndarray,
     lat: np.ndarray,
+    /,
     *,
     device_id: Callable[[np.ndarray], Any] | np.ndarray | int | None = None,
-    kind: str = "measured",
+    kind: Any = "measured",
     source: Any = None,
     flags: Mapping[str, Any] | None = None,
     n_records: Any = 1,
@@ -66,7 +67,10 @@ def write_fixes(
             other_columns[name] = np.floor(values) if name == "satellites" else values
     if isinstance(other_columns.get("altitude_datum"), str) and other_columns.get("altitude_m") is not None:
         is_absent = np.isnan(other_columns["altitude_m"])
-        other_columns["altitude_datum"] = pc.if_else(pa.array(is_absent), None, other_columns["altitude_datum"])
+        if is_absent.all():
+            del other_columns["altitude_datum"]
+        elif is_absent.any():
+            other_columns["altitude_datum"] = pc.if_else(pa.array(is_absent), None, other_columns["altitude_datum"])
     columns = {
         "record_number": record_numbers,
         "fixed_at": times.at,
@@ -74,7 +78,7 @@ def write_fixes(
         "lat": lat,
         "utc_offset_min": times.offset_min,
         "kind": kind,
-        "source": pc.utf8_lower(source) if isinstance(source, pa.Array) else source,
+        "source": pc.ascii_lower(source) if isinstance(source, pa.Array) else source,
         "flags": flag_lists(flags, len(lon)),
         **other_columns,
     }

@@ -1,7 +1,8 @@
 """A JSON file of any size, in pieces that msgspec can decode whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -14,17 +15,20 @@ from wayfix_loaders.source import Source
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _KEY = re.compile(rb"(%s)\s*:" % _STRING)
 _SCALAR = re.compile(rb"(%s|[\w.+-]++)(?=\s*[,}])" % _STRING)
+_SEAM = re.compile(rb'\}\s*,\s*\{\s*"\w*"')
 _CUT_OFF = "the JSON ends early; the file is cut off, so copy or export it again"
 
 
-def top_level_values(source: Source) -> Iterator[tuple[str | None, bytes]]:
-    """Each key of the root object with a JSON array of its value: a run of elements at a time if that is an array.
+def top_level_values(
+    source: Source, decoders: Mapping[str, msgspec.json.Decoder] | None = None
+) -> Iterator[tuple[str | None, list[Any]]]:
+    """Each key of the root object with its value in a list: a run of elements at a time if the value is an array.
 
-    The key of a root array is None.
+    The key of a root array is None. A run that does not fit its key's decoder comes as plain lists and dicts.
     """
     scanner = _Scanner(source.utf8_blocks())
     if scanner.take(b"["):
-        yield from ((None, run) for run in scanner.runs())
+        yield from ((None, run) for run in scanner.runs(None))
     else:
         scanner.expect(b"{")
         is_first = True
@@ -32,19 +36,20 @@ def top_level_values(source: Source) -> Iterator[tuple[str | None, bytes]]:
             if not is_first:
                 scanner.expect(b",")
             is_first = False
-            key = decode(scanner.match(_KEY))
-            yield from ((key, run) for run in (scanner.runs() if scanner.take(b"[") else [scanner.single_value()]))
+            key = _decode(scanner.match(_KEY))
+            runs = scanner.runs((decoders or {}).get(key)) if scanner.take(b"[") else [_decode(scanner.single_value())]
+            yield from ((key, run) for run in runs)
     if scanner.skip_space():
         raise BadInput("holds more text after the end of the JSON; were two files joined?")
 
 
-def decode(text: bytes, decoder: msgspec.json.Decoder | None = None) -> Any:
-    """Raises msgspec.ValidationError for sound JSON that does not fit the decoder's type."""
+def _decode(text: bytes, decoder: msgspec.json.Decoder | None = None) -> Any:
+    if decoder:
+        with suppress(msgspec.DecodeError):
+            return decoder.decode(text)
     try:
-        return decoder.decode(text) if decoder else msgspec.json.decode(text)
+        return msgspec.json.decode(text)
     except msgspec.DecodeError as error:
-        if decoder and isinstance(error, msgspec.ValidationError):
-            raise
         position = int(byte[1]) if (byte := re.search(r"\(byte (\d+)\)", str(error))) else 0
         near = " ".join(text[max(position - 40, 0) : position + 20].decode(errors="replace").split())
         raise BadInput(f"is not valid JSON near {near!r}") from error
@@ -86,24 +91,39 @@ class _Scanner:
             self._read_more()
         return self._cut(depths[0][np.argmax(depths[1] == 0)] + 1)
 
-    def runs(self) -> Iterator[bytes]:
+    def runs(self, decoder: msgspec.json.Decoder | None) -> Iterator[list[Any]]:
         """The elements of the array whose opening bracket was just taken."""
+        seam = None
         while True:
-            positions, depths = _brackets(self._text)
-            if (depths < 0).any():
-                yield self._cut(positions[np.argmax(depths < 0)])
-                self.expect(b"]")
-                return
-            if not (depths == 0).any():
-                self._read_more()
-                continue
-            yield self._cut(positions[np.flatnonzero(depths == 0)[-1]] + 1)
+            if decoder and seam and (run := self._run_before(seam, decoder)):
+                yield run
+            else:
+                positions, depths = _brackets(self._text)
+                if (depths < 0).any():
+                    yield _decode(self._cut(positions[np.argmax(depths < 0)]), decoder)
+                    self.expect(b"]")
+                    return
+                if len(ends := positions[depths == 0]) == 0:
+                    self._read_more()
+                    continue
+                seam = found[0] if len(ends) > 1 and (found := _SEAM.match(self._text, ends[-2])) else None
+                yield _decode(self._cut(ends[-1] + 1), decoder)
             if self.take(b"]"):
                 return
             self.expect(b",")
             if self.take(b"]"):
                 raise BadInput("is not valid JSON: a list ends in a comma")
-            self._text += next(self._blocks, b"")
+            if len(self._text) < limits.MIB:
+                self._text += next(self._blocks, b"")
+
+    def _run_before(self, seam: bytes, decoder: msgspec.json.Decoder) -> list[Any] | None:
+        """Guesses that elements meet in the same bytes as before. Only a right guess can give valid JSON."""
+        text = self._text
+        try:
+            return decoder.decode(self._cut(text.rfind(seam) + 1))
+        except (msgspec.DecodeError, RecursionError):
+            self._text = text
+            return None
 
     def _cut(self, end: int) -> bytes:
         run, self._text = b"".join([b"[", memoryview(self._text)[:end], b"]"]), self._text[end:]

@@ -13,10 +13,15 @@ import pyarrow as pa
 from psycopg import sql
 
 from wayfix_loaders import binary_copy
-from wayfix_loaders.tables import metadata
 
 _BATCHES_IN_FLIGHT = 4
 _SWITCH_INTERVAL_S = 0.0002
+_TIME_COLUMNS = ("fixed_at", "observed_at", "started_at")
+# The server is asked, since importing the table definitions takes longer than loading most files.
+_COLUMN_TYPES = """
+    select attname::text, typname::text from pg_attribute join pg_type on pg_type.oid = atttypid
+    where attrelid = format('raw.%%I', %s::text)::regclass and attnum > 0
+"""
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -42,6 +47,7 @@ class BulkWriter:
         self._connection = connection
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="copy")
         self._in_flight: deque[Future[None]] = deque()
+        self._column_types: dict[str, dict[str, str]] = {}
         self.contents: dict[tuple[str, int | None, int | None], Contents] = {}
 
     def __enter__(self) -> "BulkWriter":
@@ -64,23 +70,25 @@ class BulkWriter:
 
     def write(self, table_name: str, columns: Mapping[str, Any], n_records: Any = None) -> None:
         """Queue a batch. With `n_records`, the records that each row stands for, it is counted in `contents`."""
-        table = metadata.tables[f"raw.{table_name}"]
         lengths = {len(values) for values in columns.values() if binary_copy.is_column(values)}
         if len(lengths) != 1:
             raise ValueError(f"the columns for {table_name} must have one length, not {sorted(lengths)}")
         n_rows = lengths.pop()
         if n_rows == 0:
             return
-        arrays = {}
+        if table_name not in self._column_types:
+            self.wait()
+            self._column_types[table_name] = dict(self._connection.execute(_COLUMN_TYPES, [table_name]).fetchall())
+        types, arrays = self._column_types[table_name], {}
         for name, values in columns.items():
-            array = binary_copy.to_arrow(values if binary_copy.is_column(values) else [values], table.c[name].type)
+            array = binary_copy.to_arrow(values if binary_copy.is_column(values) else [values], types[name])
             if array.null_count < len(array):
                 arrays[name] = array
         if n_records is not None:
-            self._count(table_name, arrays, arrays.get(table.info.get("time_column", "")), n_rows, n_records)
-        rows = binary_copy.encode_rows([(array, table.c[name].type) for name, array in arrays.items()])
+            self._count(table_name, arrays, n_rows, n_records)
+        names, rows = binary_copy.encode_rows(arrays, n_rows)
         statement = sql.SQL("copy {} ({}) from stdin (format binary)").format(
-            sql.Identifier("raw", table_name), sql.SQL(", ").join(map(sql.Identifier, arrays))
+            sql.Identifier("raw", table_name), sql.SQL(", ").join(map(sql.Identifier, names))
         )
         self.wait(_BATCHES_IN_FLIGHT)
         self._in_flight.append(self._thread.submit(self._copy, statement, rows))
@@ -91,9 +99,8 @@ class BulkWriter:
             copy.write(rows)
             copy.write(binary_copy.TRAILER)
 
-    def _count(
-        self, table_name: str, arrays: dict[str, pa.Array], times: pa.Array | None, n_rows: int, n_records: Any
-    ) -> None:
+    def _count(self, table_name: str, arrays: dict[str, pa.Array], n_rows: int, n_records: Any) -> None:
+        times = next((arrays[name] for name in _TIME_COLUMNS if name in arrays), None)
         owners = np.zeros(n_rows, np.int64)
         for name in ("subject_id", "device_id"):
             owners = owners << 32 | (arrays[name].to_numpy() if name in arrays else 0)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from wayfix_loaders import limits
 from wayfix_loaders.errors import BadInput
 from wayfix_loaders.source import Source
 
+# Small enough for the tree of a block to stay in the processor's cache.
+_BLOCK_BYTES = 128 * 1024
 _ROOT = re.compile(
     r"\s*+(?:(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)\s*+)*+<(?:[\w.-]+:)?([\w.-]+)", re.S
 )
@@ -47,7 +48,9 @@ def growing_tree(source: Source, record_end: bytes = b">") -> Iterator[tuple[Any
         with source.open() as stream:
             # Editors and scripts leave blank lines before the declaration, where XML allows none.
             block = (
-                stream.read(limits.MIB).lstrip(b" \t\r\n") if source.encoding == "utf-8" else stream.read(limits.MIB)
+                stream.read(_BLOCK_BYTES).lstrip(b" \t\r\n")
+                if source.encoding == "utf-8"
+                else stream.read(_BLOCK_BYTES)
             )
             while block:
                 before, end, after = block.rpartition(record_end)
@@ -57,7 +60,7 @@ def growing_tree(source: Source, record_end: bytes = b">") -> Iterator[tuple[Any
                     root = element if root is None else root
                 if root is not None:
                     yield root, False
-                block = stream.read(limits.MIB)
+                block = stream.read(_BLOCK_BYTES)
         parser.feed(rest)
         yield parser.close(), True
     except etree.XMLSyntaxError as error:

@@ -1,8 +1,8 @@
 """Takeout's Records.json and its forerunners, with the activity records and Wi-Fi scans that hang on its fixes."""
 
 import math
+import struct
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from wayfix_loaders.fixes import write_fixes
 from wayfix_loaders.google.fields import has_key, has_one_tag
 from wayfix_loaders.google.signals import Lists, write_activities, write_scans
-from wayfix_loaders.json_stream import decode, top_level_values
+from wayfix_loaders.json_stream import top_level_values
 from wayfix_loaders.load import Load
 from wayfix_loaders.registry import Format
 from wayfix_loaders.source import Source
@@ -81,31 +81,31 @@ def _read(load: Load, source: Source) -> None:
     is_only_tag = load.options.device is None or has_one_tag(source, "deviceTag")
     time_reader = TimeReader(load.options)
     has_radii = False
-    for records, is_any_mended in _batches(load, source):
+    for records, is_any_mended in _batches(source):
         numbers = load.count_read(len(records))
         times = _times(time_reader, records)
         device_ids = map_distinct(
-            pa.array(_column(records, "device_tag"), pa.int64()),
+            pa.array([record.device_tag for record in records], pa.int64()),
             lambda tag: load.devices.tagged(str(tag) if tag else None, is_only_tag=is_only_tag),
             pa.int32(),
         ).to_numpy()
-        lon, lon_overflowed = from_e7(_floats(records, "longitude_e7"))
-        lat, lat_overflowed = from_e7(_floats(records, "latitude_e7"))
-        accuracy_m = _floats(records, "accuracy")
+        lon, lon_overflowed = from_e7(_floats([record.longitude_e7 for record in records]))
+        lat, lat_overflowed = from_e7(_floats([record.latitude_e7 for record in records]))
+        accuracy_m = _floats([record.accuracy for record in records])
         has_radii |= bool((accuracy_m > 0).any())
         write_fixes(
             *(load, numbers, times, lon, lat),
             device_id=device_ids,
-            source=pa.array(_column(records, "source"), pa.string()),
+            source=pa.array([record.source for record in records], pa.string()),
             flags={
                 "coordinate_overflow": lon_overflowed | lat_overflowed,
                 "unreadable_value": is_any_mended and np.array([type(record) is _MendedRecord for record in records]),
             },
             accuracy_m=accuracy_m,
-            altitude_m=_floats(records, "altitude"),
+            altitude_m=_floats([record.altitude for record in records]),
             altitude_datum="ellipsoid",
-            speed_mps=_floats(records, "velocity"),
-            heading_deg=_floats(records, "heading"),
+            speed_mps=_floats([record.velocity for record in records]),
+            heading_deg=_floats([record.heading for record in records]),
         )
         _write_activities(load, time_reader, records, numbers, device_ids)
         _write_scans(load, time_reader, records, numbers, device_ids)
@@ -113,18 +113,14 @@ def _read(load: Load, source: Source) -> None:
         load.note("No record has a radius, so this file gives no hit rates.")
 
 
-def _batches(load: Load, source: Source) -> Iterator[tuple[list[_Record], bool]]:
+def _batches(source: Source) -> Iterator[tuple[list[_Record], bool]]:
     records: list[_Record] = []
     is_any_mended = False
-    for key, run in top_level_values(source):
-        if key != "locations":
-            decode(run)
-            continue
-        try:
-            records += decode(run, _DECODER)
-        except msgspec.ValidationError:
-            records += map(_mended, decode(run))
-            is_any_mended = True
+    for key, run in top_level_values(source, {"locations": _DECODER}):
+        if key == "locations" and run:
+            is_typed = type(run[0]) is _Record
+            records += run if is_typed else map(_mended, run)
+            is_any_mended |= not is_typed
         if len(records) >= _BATCH_RECORDS:
             yield records, is_any_mended
             records, is_any_mended = [], False
@@ -150,41 +146,42 @@ def _fits(value: Any, field_type: Any) -> bool:
     return True
 
 
-def _column(entries: Sequence[Any], name: str) -> list[Any]:
-    return list(map(attrgetter(name), entries))
-
-
-def _floats(entries: Sequence[Any], name: str) -> np.ndarray:
-    return np.fromiter(map(attrgetter(name), entries), float, len(entries))
+def _floats(values: list[float]) -> np.ndarray:
+    # Several times faster than numpy's own conversion of a list.
+    return np.frombuffer(struct.pack(f"{len(values)}d", *values))
 
 
 def _times(time_reader: TimeReader, entries: Sequence[_Timed]) -> Times:
-    texts = pa.array(_column(entries, "timestamp"), pa.string())
+    texts = pa.array([entry.timestamp for entry in entries], pa.string())
     times = time_reader.read(texts)
     if texts.null_count:
-        times.at = np.where(mask(pc.is_null(texts)), from_unix(_floats(entries, "timestamp_ms"), 1e3), times.at)
+        times.at = np.where(
+            mask(pc.is_null(texts)), from_unix(_floats([entry.timestamp_ms for entry in entries]), 1e3), times.at
+        )
     return times
 
 
 def _write_activities(
     load: Load, time_reader: TimeReader, records: list[_Record], numbers: np.ndarray, device_ids: np.ndarray
 ) -> None:
-    per_record = [record.activity or record.activitys for record in records]
-    if entries := [entry for entries in per_record for entry in entries]:
-        owners = np.repeat(np.arange(len(records)), _lengths(per_record))
+    holders = [index for index, record in enumerate(records) if record.activity or record.activitys]
+    if per_record := [records[index].activity or records[index].activitys for index in holders]:
+        entries = [entry for entries in per_record for entry in entries]
+        owners = np.repeat(holders, _lengths(per_record))
         per_entry = [entry.activity or entry.activities for entry in entries]
         candidates = [candidate for candidates in per_entry for candidate in candidates]
         at = _times(time_reader, entries).at
         lists = Lists(numbers[owners], device_ids[owners], at, _lengths(per_entry), is_attached=True)
-        names = pa.array(_column(candidates, "type"), pa.string())
-        write_activities(load, lists, names, _floats(candidates, "confidence") / 100)
+        names = pa.array([candidate.type for candidate in candidates], pa.string())
+        write_activities(load, lists, names, _floats([candidate.confidence for candidate in candidates]) / 100)
 
 
 def _write_scans(
     load: Load, time_reader: TimeReader, records: list[_Record], numbers: np.ndarray, device_ids: np.ndarray
 ) -> None:
     found: list[tuple[int, _Timed, _Scan]] = []
-    for index, record in enumerate(records):
+    for index in [n for n, record in enumerate(records) if record.location_metadata or record.active_wifi_scan]:
+        record = records[index]
         if record.active_wifi_scan:
             found.append((index, record, record.active_wifi_scan))
         for metadata in record.location_metadata:
@@ -197,7 +194,13 @@ def _write_scans(
         heard = [access_point for access_points in per_scan for access_point in access_points]
         scans = Lists(numbers[owners], device_ids[owners], at, _lengths(per_scan), is_attached=True)
         macs = pa.array([str(access_point.mac) for access_point in heard], pa.string())
-        write_scans(load, scans, macs, _floats(heard, "strength"), _floats(heard, "frequency_mhz"))
+        write_scans(
+            load,
+            scans,
+            macs,
+            _floats([point.strength for point in heard]),
+            _floats([point.frequency_mhz for point in heard]),
+        )
 
 
 def _lengths(lists: Sequence[Sequence[Any]]) -> np.ndarray:

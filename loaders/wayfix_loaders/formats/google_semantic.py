@@ -5,7 +5,7 @@ from typing import Any
 from wayfix_loaders import takeout
 from wayfix_loaders.google.collector import Collector
 from wayfix_loaders.google.fields import dig, enum, has_key, items, number, position, text
-from wayfix_loaders.json_stream import decode, top_level_values
+from wayfix_loaders.json_stream import top_level_values
 from wayfix_loaders.load import Load
 from wayfix_loaders.registry import Format
 from wayfix_loaders.source import Source
@@ -15,7 +15,7 @@ def _read(load: Load, source: Source) -> None:
     collector = Collector(load)
     device_id = load.devices.default()
     for key, run in top_level_values(source):
-        for entry in decode(run):
+        for entry in run:
             visit, trip = dig(entry, "placeVisit"), dig(entry, "activitySegment")
             if key != "timelineObjects" or not (type(visit) is dict or type(trip) is dict):
                 collector.add_unknown("neither a visit nor a trip")

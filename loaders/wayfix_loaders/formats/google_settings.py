@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from wayfix_loaders import takeout
 from wayfix_loaders.google.fields import dig, has_key, text, truth, whole_number
-from wayfix_loaders.json_stream import decode, top_level_values
+from wayfix_loaders.json_stream import top_level_values
 from wayfix_loaders.load import Load
 from wayfix_loaders.registry import Format
 from wayfix_loaders.source import Source
@@ -18,9 +18,9 @@ def _read(load: Load, source: Source) -> None:
     account: dict[str | None, Any] = {}
     for key, run in top_level_values(source):
         if key == "deviceSettings":
-            devices += decode(run)
+            devices += run
         else:
-            account[key] = next(iter(decode(run)), None)
+            account[key] = next(iter(run), None)
     # The account's switches matter even when it lists no device.
     devices = devices or [{}]
 

@@ -5,7 +5,7 @@ import re
 from wayfix_loaders import takeout
 from wayfix_loaders.google.collector import Collector
 from wayfix_loaders.google.fields import dig, has_key, has_one_tag, items, text
-from wayfix_loaders.json_stream import decode, top_level_values
+from wayfix_loaders.json_stream import top_level_values
 from wayfix_loaders.load import Load
 from wayfix_loaders.registry import Format
 from wayfix_loaders.source import Source
@@ -25,7 +25,7 @@ def _read_phone_export(load: Load, source: Source) -> None:
     collector = Collector(load)
     device_id = load.devices.default()
     for key, run in top_level_values(source):
-        for entry in decode(run):
+        for entry in run:
             if key in ("semanticSegments", None):
                 collector.add_segment(device_id, entry)
             elif key == "rawSignals":
@@ -45,7 +45,7 @@ def _read_edits(load: Load, source: Source) -> None:
     collector = Collector(load)
     is_only_tag = load.options.device is None or has_one_tag(source, "deviceId")
     for key, run in top_level_values(source):
-        for edit in decode(run):
+        for edit in run:
             tag = text(dig(edit, "deviceId"))
             signal = dig(edit, "rawSignal", "signal")
             inferred, edited = dig(edit, "inferredSemanticSegment"), dig(edit, "userEditedSemanticSegment")

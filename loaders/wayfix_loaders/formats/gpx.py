@@ -1,8 +1,9 @@
 """GPX 1.0 and 1.1. Track points are fixes; waypoints and route points are plans, and are only counted."""
 
+import itertools
 from collections import defaultdict
 from datetime import UTC
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,12 @@ class _Points:
 
     def take(self, segment: Any, is_complete: bool) -> None:
         """Move the finished points out of a segment."""
-        points = list(segment.iterchildren("{*}trkpt"))
-        n_finished = len(points) - (not is_complete and bool(points) and points[-1].getnext() is None)
-        if n_finished:
-            for name in ("lon", "lat"):
-                self._columns[name] += [point.get(name) for point in points[:n_finished]]
-            for column in _ELEMENTS:
-                self._columns[column] += _values(segment, points, column)[:n_finished]
+        if (first := next(segment.iterchildren("{*}trkpt"), None)) is not None:
+            columns = _regular_columns(segment, first) or _columns(segment)
+            n_finished = len(columns["lon"]) - (not is_complete and local_name(segment[-1]) == "trkpt")
+            for name, values in columns.items():
+                self._columns[name] += values[:n_finished]
             self._columns["segment"] += [self.segment_number] * n_finished
-        del points
         del segment[: None if is_complete else -1]
         self.segment_number += is_complete
         if len(self._columns["lon"]) >= _BATCH_POINTS:
@@ -76,36 +74,47 @@ class _Points:
         )
 
 
-def _values(segment: Any, points: list[Any], column: str) -> list[str | None]:
-    """One text or None per point."""
-    names = _ANY_NAMESPACE[column]
-    if (first := next(segment.iterdescendants(*names), None)) is None:
-        return [None] * len(points)
-    if first.getparent() is points[0] and len(points) > 8:
-        # Usually every point has the element, and one XPath call fetches them all.
-        texts = _first_text_of_each(points[0].tag, first.tag)(segment)
-        if len(texts) == len(points):
-            return texts
-    found: dict[Any, str | None] = {}
-    for element in segment.iterdescendants(*names):
-        point = element.getparent()
-        # A time in an extension is not the time of the point.
-        while column != "time" and point is not segment and (parent := point.getparent()) is not segment:
-            point = parent
-        found.setdefault(point, element.text)
-    return [found.get(point) for point in points]
+def _regular_columns(segment: Any, first_point: Any) -> dict[str, list[Any]] | None:
+    """The quick way, an XPath call per column, for a segment whose points all have the same parts."""
+    n_points = len(segment)
+    paths = {name: ((first_point.tag,), f"@{name}") for name in ("lon", "lat")}
+    for column, names in _ANY_NAMESPACE.items():
+        if (element := next(segment.iterdescendants(*names), None)) is not None:
+            steps = [element, *itertools.takewhile(lambda above: above is not segment, element.iterancestors())]
+            if steps[-1] is not first_point or (column == "time" and len(steps) != 2):
+                return None
+            paths[column] = (tuple(step.tag for step in reversed(steps)), "text()[1]")
+    columns = {column: _xpath(*path)(segment) for column, path in paths.items()}
+    if any(len(values) != n_points for values in columns.values()):
+        return None
+    return {column: [None] * n_points for column in _ELEMENTS} | columns
 
 
-@cache
-def _first_text_of_each(point_tag: str, child_tag: str) -> Any:
+@lru_cache(maxsize=64)
+def _xpath(tags: tuple[str, ...], ending: str) -> Any:
+    """Finds at most one value per point, so that as many values as points means one from each."""
     from lxml import etree
 
-    names = {"p": etree.QName(point_tag), "c": etree.QName(child_tag)}
-    point, child = (
-        f"{prefix}:{name.localname}" if name.namespace else name.localname for prefix, name in names.items()
-    )
-    namespaces = {prefix: name.namespace for prefix, name in names.items() if name.namespace}
-    return etree.XPath(f"{point}/{child}[1]/text()[1]", namespaces=namespaces, smart_strings=False)
+    names = [etree.QName(tag) for tag in tags]
+    point, *below = (f"n{n}:{name.localname}" if name.namespace else name.localname for n, name in enumerate(names))
+    namespaces = {f"n{n}": name.namespace for n, name in enumerate(names) if name.namespace}
+    path = "/".join([point, *(f"{step}[1]" for step in below), ending])
+    return etree.XPath(path, namespaces=namespaces, smart_strings=False)
+
+
+def _columns(segment: Any) -> dict[str, list[Any]]:
+    points = list(segment.iterchildren("{*}trkpt"))
+    columns = {name: [point.get(name) for point in points] for name in ("lon", "lat")}
+    for column, names in _ANY_NAMESPACE.items():
+        found: dict[Any, str | None] = {}
+        for element in segment.iterdescendants(*names):
+            point = element.getparent()
+            # A time in an extension is not the time of the point.
+            while column != "time" and point is not segment and (parent := point.getparent()) is not segment:
+                point = parent
+            found.setdefault(point, element.text)
+        columns[column] = [found.get(point) for point in points]
+    return columns
 
 
 def _read(load: Load, source: Source) -> None:

@@ -56,7 +56,7 @@ class _Reader:
                 *(np.array(lon), np.array(lat)),
                 accuracy_m=np.array(accuracy_m),
                 altitude_m=heights,
-                altitude_datum=np.where(np.array(is_absolute) & ~np.isnan(heights), "sea_level", None).tolist(),
+                altitude_datum=["sea_level" if is_known else None for is_known in is_absolute & ~np.isnan(heights)],
                 segment=list(segments),
             )
 

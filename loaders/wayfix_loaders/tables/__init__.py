@@ -1,4 +1,4 @@
-"""The tables of schema raw. Alembic revisions create them; the bulk writer reads its column types here."""
+"""The tables of schema raw. Alembic revisions create them, and a test holds the two together."""
 
 from wayfix_loaders.tables import custody, maps, positions, signals
 from wayfix_loaders.tables.columns import metadata

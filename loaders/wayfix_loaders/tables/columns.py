@@ -42,7 +42,7 @@ def evidence_table(name: str, comment: str, *columns: Column[Any] | Index) -> Ta
 
 def device_table(name: str, comment: str, time: Column[Any], *columns: Column[Any]) -> Table:
     """Evidence about one device, indexed by time."""
-    table = evidence_table(
+    return evidence_table(
         name,
         comment,
         required("subject_id", Integer, "The subject that the device belongs to."),
@@ -51,5 +51,3 @@ def device_table(name: str, comment: str, time: Column[Any], *columns: Column[An
         *columns,
         Index(f"{name}_by_device", "subject_id", "device_id", time.name),
     )
-    table.info["time_column"] = time.name
-    return table

@@ -41,7 +41,6 @@ logbook_entries = evidence_table(
     optional("reference", Text, "Name of the reference device that travelled along."),
     flags(),
 )
-logbook_entries.info["time_column"] = "started_at"
 
 mode_labels = device_table(
     "mode_labels",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Text
+from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Index, Integer, Text
 
 from wayfix_loaders.tables.columns import Instant, device_table, evidence_table, flags, optional, position, required
 
@@ -44,10 +44,12 @@ access_points = evidence_table(
 
 activity_records = device_table(
     "activity_records",
-    "One candidate of the phone's activity recognition. Candidates nest, so confidences do not sum to 1.",
+    "One result of the phone's activity recognition.",
     required("observed_at", Instant, "When the activity was recognised."),
-    required("activity", Text, "Such as STILL or IN_VEHICLE, in capitals with underscores."),
-    optional("confidence", Double, "From 0 to 1."),
+    required("activity", Text, "The likeliest candidate, such as STILL or IN_VEHICLE, in capitals with underscores."),
+    optional("confidence", Double, "Its confidence, from 0 to 1."),
+    required("activities", ARRAY(Text), "All candidates, in the file's order."),
+    required("confidences", ARRAY(Double), "Their confidences. Candidates nest, so these need not sum to 1."),
 )
 
 cell_observations = device_table(

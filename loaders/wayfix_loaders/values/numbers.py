@@ -91,7 +91,7 @@ def degrees(values: pa.Array, hemispheres: str) -> np.ndarray:
 def _angle(text: str, hemispheres: str) -> float | None:
     if len(text) > 60 or not (angle := _ANGLE.fullmatch(text.upper())):
         return None
-    before, sign, whole, minutes, seconds, after = angle.groups("")
+    before, sign, whole, minutes, seconds, after = (part or "" for part in angle.groups())
     letter = before + after
     is_malformed = (minutes and "." in whole) or (seconds and "." in minutes) or (letter and sign == "-")
     if is_malformed or letter not in ("", *hemispheres) or max(float(minutes or 0), float(seconds or 0)) >= 60:

@@ -305,12 +305,18 @@ TABLES: dict[str, tuple[str, list[tuple[str, str, str]], list[tuple[str, str]]]]
         [],
     ),
     "activity_records": (
-        "One candidate of the phone's activity recognition. Candidates nest, so confidences do not sum to 1.",
+        "One result of the phone's activity recognition.",
         [
             *DEVICE,
             ("observed_at", "timestamptz not null", "When the activity was recognised."),
-            ("activity", "text not null", "Such as STILL or IN_VEHICLE, in capitals with underscores."),
-            ("confidence", "float8", "From 0 to 1."),
+            (
+                "activity",
+                "text not null",
+                "The likeliest candidate, such as STILL or IN_VEHICLE, in capitals with underscores.",
+            ),
+            ("confidence", "float8", "Its confidence, from 0 to 1."),
+            ("activities", "text[] not null", "All candidates, in the file's order."),
+            ("confidences", "float8[] not null", "Their confidences. Candidates nest, so these need not sum to 1."),
             *ORIGIN,
         ],
         [("activity_records_by_device", "(subject_id, device_id, observed_at)")],
