@@ -1,5 +1,6 @@
 """Columns to PostgreSQL's binary COPY format, without a Python step per row."""
 
+import ipaddress
 import json
 import struct
 from collections.abc import Mapping
@@ -25,6 +26,7 @@ _ARROW_TYPES = {
     "bool": pa.bool_(),
     "timestamptz": INSTANT,
     "text": pa.string(),
+    "cidr": pa.binary(),
     "jsonb": pa.binary(),
     "geometry": pa.binary(),
     "_text": pa.list_(pa.string()),
@@ -42,9 +44,11 @@ def to_arrow(values: Any, sql_type: str) -> pa.Array:
     """Lists, numpy or Arrow arrays as what the server expects for a type, with NaN and NaT as NULL.
 
     Instants are UTC datetime64, aware datetimes or Arrow timestamps; jsonb is JSON text or a list of dicts; geometry
-    is WKB, and takes the column's SRID.
+    is WKB, and takes the column's SRID; cidr is text.
     """
     arrow_type = _ARROW_TYPES[sql_type]
+    if sql_type == "cidr":
+        values = [_network(text) for text in pa.array(values).to_pylist()]
     if isinstance(values, list):
         if sql_type == "jsonb":
             values = [json.dumps(value) if isinstance(value, dict) else value for value in values]
@@ -76,6 +80,12 @@ def encode_rows(columns: Mapping[str, pa.Array], n_rows: int) -> tuple[list[str]
         rows = pc.binary_join_element_wise(rows, *fields, b"", null_handling="replace", null_replacement=_NULL)
     _, offsets, data = rows.buffers()
     return [*constant, *dense, *ragged], memoryview(data).cast("B")[: np.frombuffer(offsets, np.int32)[n_rows]]
+
+
+def _network(text: str) -> bytes:
+    network = ipaddress.ip_network(text)
+    address = network.network_address.packed
+    return bytes([2 if network.version == 4 else 3, network.prefixlen, 1, len(address)]) + address
 
 
 def _joined(*parts: Any) -> pa.Array:

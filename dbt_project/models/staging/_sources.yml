@@ -25,6 +25,7 @@ sources:
       - name: cell_towers
       - name: device_settings
       - name: fixes
+      - name: ip_ranges
       - name: land_uses
       - name: logbook_entries
       - name: mode_labels
@@ -32,5 +33,6 @@ sources:
       - name: provider_visits
       - name: roads
       - name: subject_details
+      - name: survey_signals
       - name: turn_restrictions
       - name: wifi_observations

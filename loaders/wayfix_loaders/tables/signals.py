@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Double, Index, Integer, Text
+from sqlalchemy.dialects.postgresql import CIDR
 
 from wayfix_loaders.tables.columns import Instant, device_table, evidence_table, flags, optional, position, required
 
@@ -76,4 +77,26 @@ cell_towers = evidence_table(
     optional("valid_from", Instant, "Start of the period that the row holds for."),
     optional("valid_to", Instant, "End of that period."),
     Index("cell_towers_by_key", "cell_key"),
+)
+
+survey_signals = evidence_table(
+    "survey_signals",
+    "One transmitter heard in one scan of a fingerprint survey, at a known position.",
+    required("scan_id", BigInteger, "Shared by the rows of one scan, and unique to it in the workspace."),
+    required("transmitter", Text, "The file's name for the transmitter."),
+    required("rssi_dbm", Double, "Received signal strength."),
+    *position("the scan", is_required=True),
+    optional("building", Text, "The building that the scan was made in."),
+    optional("floor", Integer, "Its floor."),
+    optional("observed_at", Instant, "When the scan was made."),
+)
+
+ip_ranges = evidence_table(
+    "ip_ranges",
+    "A block of IP addresses and where a list places it.",
+    required("network", CIDR, "The block."),
+    *position("the place", is_required=True),
+    optional("accuracy_m", Double, "The radius that the list claims, in metres."),
+    optional("place", Text, "The place's name."),
+    Index("ip_ranges_by_network", "network", postgresql_using="spgist"),
 )

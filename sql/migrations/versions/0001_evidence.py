@@ -373,6 +373,33 @@ TABLES: dict[str, tuple[str, list[tuple[str, str, str]], list[tuple[str, str]]]]
         ],
         [("cell_towers_by_key", "(cell_key)")],
     ),
+    "survey_signals": (
+        "One transmitter heard in one scan of a fingerprint survey, at a known position.",
+        [
+            ("scan_id", "bigint not null", "Shared by the rows of one scan, and unique to it in the workspace."),
+            ("transmitter", "text not null", "The file's name for the transmitter."),
+            ("rssi_dbm", "float8 not null", "Received signal strength."),
+            ("lon", "float8 not null", "Longitude of the scan, WGS84 degrees."),
+            ("lat", "float8 not null", "Latitude of the scan, WGS84 degrees."),
+            ("building", "text", "The building that the scan was made in."),
+            ("floor", "integer", "Its floor."),
+            ("observed_at", "timestamptz", "When the scan was made."),
+            *ORIGIN,
+        ],
+        [],
+    ),
+    "ip_ranges": (
+        "A block of IP addresses and where a list places it.",
+        [
+            ("network", "cidr not null", "The block."),
+            ("lon", "float8 not null", "Longitude of the place, WGS84 degrees."),
+            ("lat", "float8 not null", "Latitude of the place, WGS84 degrees."),
+            ("accuracy_m", "float8", "The radius that the list claims, in metres."),
+            ("place", "text", "The place's name."),
+            *ORIGIN,
+        ],
+        [("ip_ranges_by_network", "using spgist (network)")],
+    ),
 }
 
 
