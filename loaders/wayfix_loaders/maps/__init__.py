@@ -1,0 +1,1 @@
+"""Roads, land use and addresses, from OpenStreetMap and from tables with a geometry."""
