@@ -1,0 +1,199 @@
+"""Match a batch of tracks to one profile's roads. A track's result does not depend on the others in the batch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+from wayfix_udfs.matching.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
+from wayfix_udfs.matching.assembly import Chain, Piece, Traced, pieces_of, trace
+from wayfix_udfs.matching.candidates import Candidates, RoadIndex
+from wayfix_udfs.matching.costs import Expectations, emission_costs, move_costs
+from wayfix_udfs.matching.key_points import Fixes, KeyPoints, choose_key_points, join_tracks
+from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, hops_between, route_moves, time_levels
+from wayfix_udfs.matching.model import MODEL, Model, Profile
+from wayfix_udfs.matching.network import Network, boxes_around, lon_lat, unpack_network
+from wayfix_udfs.matching.route_table import LIMITS_S, Roads, RouteTable
+from wayfix_udfs.matching.viterbi import NONE, Decoding, decode
+from wayfix_udfs.packed import Floats
+
+_PRIOR_WEIGHT = 4
+_UNSEEN_HALVING_M = 4000.0
+
+
+class Match(NamedTuple):
+    pieces: list[Piece]
+    cost_per_key_point: float
+
+
+class _Solution(NamedTuple):
+    hops: Hops
+    moves: Moves
+    costs: Floats
+    departures: Ints
+    decoding: Decoding
+
+
+def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model: Model = MODEL) -> list[Match]:
+    fixes = join_tracks(tracks)
+    top_levels, boxes = _surroundings(fixes, profile, model)
+    network = unpack_network(*roads.links(boxes))
+    index, table = RoadIndex(network), RouteTable(network, roads, profile)
+    keys = choose_key_points(fixes, index, model)
+    radius_m = np.maximum(model.min_radius_m, (model.radius_sigmas + 1) * keys.sigma_m)
+    shortlist_m = np.maximum(model.min_shortlist_m, model.shortlist_sigmas * keys.sigma_m)
+    candidates = index.near(keys.points, radius_m, shortlist_m, model.max_candidates)
+
+    matches = [Match([], model.off_road_cost) for _ in tracks]
+    is_doubtful = np.zeros(len(keys.track), bool)
+    for is_last_round in (False, True):
+        hops = hops_between(keys, candidates, is_doubtful, top_levels, profile, model)
+        solution = _solve(hops, keys, candidates, len(tracks), network, table, profile, model)
+        counts = np.bincount(keys.track, minlength=len(tracks))
+        for track in np.flatnonzero(counts).tolist():
+            matches[track] = Match([], solution.decoding.track_cost[track] / counts[track])
+        for track, piece in _assemble(solution, keys, candidates, fixes, network):
+            matches[track].pieces.append(piece)
+        is_doubtful = _doubtful(solution, keys, candidates, model)
+        if is_last_round or not is_doubtful.any():
+            break
+        again = np.flatnonzero(np.isin(keys.track, keys.track[is_doubtful]))
+        counts = np.diff(candidates.starts)[again]
+        kept = ranges(candidates.starts[again], counts)
+        candidates = Candidates(starts_of(counts), *(column[kept] for column in candidates[1:]))
+        keys, is_doubtful = KeyPoints(*(column[again] for column in keys)), is_doubtful[again]
+    table.save()
+    return matches
+
+
+def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Ints, Floats]:
+    """Each track's highest time limit, and boxes that hold every route within it."""
+    usable = np.flatnonzero(fixes.claimed_sigma_m <= model.max_sigma_m)
+    track, steps_m = fixes.track[usable], norms(np.diff(fixes.points[usable], axis=0))
+    levels = np.where(np.diff(track), -1, time_levels(steps_m, np.diff(fixes.time_s[usable]), profile, model))
+    # Hops between key points can be longer than steps between fixes.
+    reach_m = np.full(len(fixes.starts) - 1, 1500.0)
+    np.maximum.at(reach_m, track[1:], np.where(levels >= 0, LIMITS_S[levels] * profile.top_mps, 0))
+    top_levels = np.searchsorted(LIMITS_S * profile.top_mps, reach_m - 1)
+    # A route lies within half its reach of one end, and an end within a search radius of its fix.
+    radius_m = LIMITS_S[top_levels][track] * profile.top_mps / 2 + (model.radius_sigmas + 1) * model.max_sigma_m
+    is_sampled = np.diff(np.cumsum(np.append(0, steps_m)) // 100, prepend=-1).astype(bool)[: len(track)]
+    is_sampled |= np.diff(track, prepend=-1).astype(bool)
+    return top_levels, boxes_around(*lon_lat(fixes.points[usable[is_sampled]]), radius_m[is_sampled] + 100)
+
+
+def _solve(
+    hops: Hops,
+    keys: KeyPoints,
+    candidates: Candidates,
+    n_tracks: int,
+    network: Network,
+    table: RouteTable,
+    profile: Profile,
+    model: Model,
+) -> _Solution:
+    """Decode once with no regard for time, learn each track's pace and scales from that, and decode again."""
+    moves = route_moves(hops, keys, candidates, network, table, model)
+    key_starts = starts_of(np.bincount(keys.track, minlength=n_tracks))
+    hop_starts = starts_of(np.bincount(hops.end, minlength=len(keys.track)))
+    emissions = emission_costs(candidates, keys, model)
+
+    def solve(expected: Expectations) -> _Solution:
+        costs, departures = move_costs(hops, moves, candidates, network, expected, model)
+        decoding = Decoding(*decode(key_starts, candidates.starts, hops, hop_starts, emissions, costs, model))
+        return _Solution(hops, moves, costs, departures, decoding)
+
+    moving_s = np.minimum(hops.elapsed_s, hops.straight_m / (profile.slow_mps / 4))
+    beta_m = model.beta_sigmas * keys.sigma_m[hops.end]
+    beta_m += model.beta_per_m * hops.straight_m + model.beta_per_s * moving_s
+    time_sigma_s = model.time_sigma_s + model.time_sigma_per_s * hops.elapsed_s
+    nearest_link = candidates.link[candidates.starts[hops.end]]
+    track = keys.track[hops.end]
+    usual_speed_mps = medians(network.length_m[nearest_link] / network.time_s[nearest_link], track, n_tracks)[track]
+    first = solve(Expectations(beta_m, hops.elapsed_s, time_sigma_s, np.zeros(len(track)), usual_speed_mps))
+
+    chain = _chain(first, candidates)
+    is_reached = chain.opens_piece == 0
+    taken = first.decoding.hop[chain.key[is_reached]]
+    length_m, time_s = (column[is_reached] for column in _steps(chain, moves, network))
+    pace = medians(time_s / np.maximum(hops.elapsed_s[taken], 0.1), track[taken], n_tracks, 1.0, _PRIOR_WEIGHT)
+    spread = np.abs(length_m - hops.straight_m[taken]) / beta_m[taken] / np.log(2)
+    beta_scale = np.clip(medians(spread, track[taken], n_tracks, 1.0, _PRIOR_WEIGHT), 1, 1.5)
+    is_assumed = network.is_speed_assumed[nearest_link] | network.is_speed_assumed[candidates.link[candidates.starts[hops.start]]]
+    time_weight = np.where(is_assumed, model.assumed_speed_weight, 1.0)
+    pace = pace[track]
+    return solve(
+        Expectations(beta_m * beta_scale[track], hops.elapsed_s * pace, time_sigma_s * np.maximum(pace, 1), time_weight, usual_speed_mps)
+    )
+
+
+def _chain(solution: _Solution, candidates: Candidates) -> Chain:
+    hops, decoding = solution.hops, solution.decoding
+    key = np.flatnonzero(decoding.candidate != NONE)
+    chosen, is_reached = decoding.candidate[key], decoding.hop[key] != NONE
+    reached, hop = key[is_reached], decoding.hop[key[is_reached]]
+    row = solution.departures[decoding.move[reached]]
+    column = decoding.candidate[reached] - candidates.starts[reached]
+    departure_link, pair = np.full(len(key), NONE), np.full(len(key), SAME_LINK)
+    departure_link[is_reached] = candidates.link[candidates.starts[hops.start[hop]] + row]
+    pair[is_reached] = solution.moves.pair[hops.move_starts[hop] + row * np.diff(candidates.starts)[reached] + column]
+    opens_piece = (~is_reached).astype(np.int64)
+    return Chain(key, opens_piece, candidates.link[chosen], candidates.offset_m[chosen], departure_link, pair)
+
+
+def _steps(chain: Chain, moves: Moves, network: Network) -> tuple[Floats, Floats]:
+    """The length and routed time of the way to each key point of the chain; meaningless where a piece opens."""
+    link, link_m = chain.departure_link, network.length_m[chain.departure_link]
+    from_m = np.roll(chain.offset_m, 1)
+    from_m = np.where(link == np.roll(chain.link, 1), from_m, link_m - from_m)
+    is_routed = chain.pair != SAME_LINK
+    out_m, in_m = np.where(is_routed, link_m, chain.offset_m) - from_m, chain.offset_m * is_routed
+    paces = network.time_s / np.maximum(network.length_m, 1e-9)
+    length_m = out_m + np.append(moves.length_m, 0)[chain.pair] + in_m
+    return length_m, np.maximum(out_m, 0) * paces[link] + np.append(moves.time_s, 0)[chain.pair] + in_m * paces[chain.link]
+
+
+def _doubtful(solution: _Solution, keys: KeyPoints, candidates: Candidates, model: Model) -> Bools:
+    """Key points at or next to a break or a dear move: leaving some of them out may mend it."""
+    decoding, n_keys = solution.decoding, len(keys.track)
+    costs = np.full(n_keys, np.inf)
+    is_reached = decoding.move != NONE
+    costs[is_reached] = solution.costs[decoding.move[is_reached]]
+    follows = np.diff(keys.track, prepend=-1) == 0
+    is_matched = decoding.candidate != NONE
+    has_roads = np.diff(candidates.starts) > 0
+    is_dear = follows & (costs > model.doubtful_cost) & (is_matched | np.roll(is_matched, 1) | has_roads)
+    is_doubtful = is_dear | np.roll(is_dear, -1)
+    return is_doubtful | (np.roll(is_doubtful, 1) & follows) | np.roll(is_doubtful & follows, -1)
+
+
+def _assemble(
+    solution: _Solution, keys: KeyPoints, candidates: Candidates, fixes: Fixes, network: Network
+) -> list[tuple[int, Piece]]:
+    chain = _chain(solution, candidates)
+    if not len(chain.key):
+        return []
+    traced = trace(chain, solution.moves.routes, network)
+    return pieces_of(traced, chain, _confidence(solution, chain, traced, keys, candidates), keys, fixes, network)
+
+
+def _confidence(solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates) -> Floats:
+    """For each piece, the mean by length of how clearly its key points belong on it, less for long unseen stretches."""
+    piece = np.cumsum(chain.opens_piece) - 1
+    counts = np.diff(candidates.starts)[chain.key]
+    rival, owner = ranges(candidates.starts[chain.key], counts), np.repeat(np.arange(len(counts)), counts)
+    is_close = solution.decoding.regret[rival] < 8
+    rival, owner = rival[is_close], owner[is_close]
+    on_route = np.sort(owners_of(traced.passage_starts) << 32 | traced.passages[:, 0].astype(np.int64))
+    asked = piece[owner] << 32 | candidates.link[rival]
+    is_elsewhere = np.append(on_route, -1)[np.searchsorted(on_route, asked)] != asked
+    # The tip of a side road is the junction itself, and no rival.
+    chosen = solution.decoding.candidate[chain.key]
+    is_elsewhere &= candidates.distance_m[rival] != candidates.distance_m[chosen][owner]
+    odds = np.bincount(owner, np.exp(-solution.decoding.regret[rival]) * is_elsewhere, len(counts))
+    misfit = np.maximum(candidates.distance_m[chosen] / keys.sigma_m[chain.key] - 2, 0)
+    steps_m = np.where(chain.opens_piece, 0, np.diff(traced.key_along_m, prepend=0))
+    clarity = np.exp(-(misfit**2) / 2) / (1 + odds)
+    sure = (clarity + np.roll(clarity, 1)) / 2 * 0.5 ** (steps_m / _UNSEEN_HALVING_M)
+    return np.bincount(piece, sure * steps_m) / np.maximum(np.bincount(piece, steps_m), 1e-9)
