@@ -39,7 +39,7 @@ class Piece(NamedTuple):
     confidence: float
     sigma_m: float
     line: Floats  # longitude, latitude
-    passages: Floats  # link id, metres travelled on it, Unix seconds of entry and of exit
+    passages: Floats  # directed edge id, metres travelled on it, Unix seconds of entry and of exit
     snapped: Floats  # longitude, latitude, number of the passage and number of the fix in its track, both from 1
 
 
@@ -80,8 +80,8 @@ def pieces_of(
     numbers = [passage - traced.passage_starts[piece] + 1, fix - fixes.starts[fixes.track[fix]] + 1]
     snapped = np.column_stack([*np.round(lon_lat(points), _DECIMALS), *numbers])[is_near]
     snapped_starts = starts_of(np.bincount(piece[is_near], minlength=len(counts))).tolist()
-    link_ids = network.link_ids[traced.passages[:, 0].astype(np.int64)]
-    passages = np.column_stack([link_ids, traced.passages[:, 2] - traced.passages[:, 1], times_s])
+    edge_ids = network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)]
+    passages = np.column_stack([edge_ids, traced.passages[:, 2] - traced.passages[:, 1], times_s])
     line = np.column_stack(np.round(lon_lat(traced.line[:, :3]), _DECIMALS))
     sigma_m = np.add.reduceat(keys.sigma_m[chain.key], chain_starts[:-1]) / np.diff(chain_starts)
     length_m = np.append(0, traced.passages[:, 2])[traced.passage_starts[1:]]

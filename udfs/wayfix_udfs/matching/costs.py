@@ -38,16 +38,6 @@ def emission_costs(candidates: Candidates, keys: KeyPoints, model: Model) -> Flo
     return weight[key] * core**2 * (0.5 + np.log(sigmas / core))
 
 
-@njit(cache=True, inline="always")
-def measure_move(
-    pair: int, origin_m: float, goal_m: float, link_m: float, link_pace: float, goal_pace: float, route_m: float, route_s: float
-) -> tuple[float, float]:
-    """The length and routed time of a move. Jitter backwards along a link has a negative length."""
-    if pair == SAME_LINK:
-        return goal_m - origin_m, max(goal_m - origin_m, 0.0) * link_pace
-    return link_m - origin_m + route_m + goal_m, (link_m - origin_m) * link_pace + route_s + goal_m * goal_pace
-
-
 @njit(cache=True, error_model="numpy")
 def move_costs(
     hops: Hops, moves: Moves, candidates: Candidates, network: Network, expected: Expectations, model: Model
@@ -68,18 +58,19 @@ def move_costs(
             link, origin_m = links[first_origin + row], offsets_m[first_origin + row]
             for column in range(n_goals):
                 move, goal = first_move + row * n_goals + column, links[first_goal + column]
-                pair, cost, route_m, route_s = moves.pair[move], 0.0, 0.0, 0.0
-                if pair != SAME_LINK:
-                    route_m, route_s, leaving = moves.length_m[pair], moves.time_s[pair], link
+                pair, goal_m = moves.pair[move], offsets_m[first_goal + column]
+                if pair == SAME_LINK:
+                    # Jitter backwards along a link has a negative length.
+                    cost, length_m, time_s = 0.0, goal_m - origin_m, max(goal_m - origin_m, 0.0) * paces[link]
+                else:
+                    cost, leaving, rest_m = 0.0, link, lengths_m[link] - origin_m
+                    length_m = rest_m + moves.length_m[pair] + goal_m
+                    time_s = rest_m * paces[link] + moves.time_s[pair] + goal_m * paces[goal]
                     if moves.first_link[pair] >= 0:
                         cost = turn_cost(last_heading, first_heading, link, moves.first_link[pair], model)
                         leaving = moves.last_link[pair]
                     cost += moves.turn_cost[pair] + turn_cost(last_heading, first_heading, leaving, goal, model)
                     cost *= turn_weight
-                goal_m = offsets_m[first_goal + column]
-                length_m, time_s = measure_move(
-                    pair, origin_m, goal_m, lengths_m[link], paces[link], paces[goal], route_m, route_s
-                )
                 haste = (time_s - expected.time_s[hop]) * per_sigma
                 time_cost = min(haste * haste / 2, model.max_fast_cost if haste > 0 else model.max_slow_cost)
                 # Drivers prefer fast roads: time lost on a slow one counts like the detour that it would pay for.

@@ -44,7 +44,7 @@ class Moves(NamedTuple):
 def time_levels(straight_m: Floats, elapsed_s: Floats, profile: Profile, model: Model) -> Ints:
     """The level of the longest routed time worth considering; -1 where no route is to be drawn."""
     winding_s = np.minimum(1.5 * elapsed_s, (2 * straight_m + 1000) / profile.slow_mps)
-    limit_s = np.maximum(winding_s, straight_m / profile.slow_mps) + 15
+    limit_s = np.maximum(winding_s, straight_m / profile.slow_mps) + 20
     is_jump = straight_m > np.minimum(model.max_speed_mps * (elapsed_s + 3), model.max_step_m)
     is_gap = (elapsed_s > model.max_gap_s) & (straight_m > 4 * model.min_radius_m)
     return np.where(is_jump | is_gap, -1, np.minimum(np.searchsorted(LIMITS_S, limit_s), N_LEVELS - 1))
@@ -133,6 +133,7 @@ def _measure(routes: Routes, network: Network, model: Model) -> tuple[Floats, Fl
         for index in range(routes.firsts[pair], routes.firsts[pair] + routes.counts[pair]):
             link = routes.links[index]
             if network.length_m[link] == 0:
+                turns[pair] += network.time_s[link] * model.turn_cost_per_s
                 continue
             length_m[pair] += network.length_m[link]
             time_s[pair] += network.time_s[link]

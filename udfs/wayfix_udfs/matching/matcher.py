@@ -175,18 +175,18 @@ def _assemble(
     if not len(chain.key):
         return []
     traced = trace(chain, solution.moves.routes, network)
-    return pieces_of(traced, chain, _confidence(solution, chain, traced, keys, candidates), keys, fixes, network)
+    return pieces_of(traced, chain, _confidence(solution, chain, traced, keys, candidates, network), keys, fixes, network)
 
 
-def _confidence(solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates) -> Floats:
+def _confidence(solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates, network: Network) -> Floats:
     """For each piece, the mean by length of how clearly its key points belong on it, less for long unseen stretches."""
     piece = np.cumsum(chain.opens_piece) - 1
     counts = np.diff(candidates.starts)[chain.key]
     rival, owner = ranges(candidates.starts[chain.key], counts), np.repeat(np.arange(len(counts)), counts)
     is_close = solution.decoding.regret[rival] < 8
     rival, owner = rival[is_close], owner[is_close]
-    on_route = np.sort(owners_of(traced.passage_starts) << 32 | traced.passages[:, 0].astype(np.int64))
-    asked = piece[owner] << 32 | candidates.link[rival]
+    on_route = np.sort(owners_of(traced.passage_starts) << 32 | network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)])
+    asked = piece[owner] << 32 | network.directed_edge_ids[candidates.link[rival]]
     is_elsewhere = np.append(on_route, -1)[np.searchsorted(on_route, asked)] != asked
     # The tip of a side road is the junction itself, and no rival.
     chosen = solution.decoding.candidate[chain.key]

@@ -50,6 +50,7 @@ class Model(NamedTuple):
     slow_road_weight: float = 0.3
 
     turn_cost: float = 0.5
+    turn_cost_per_s: float = 0.1
     u_turn_cost: float = 4.0
     cornering_mps: float = 10.0
     skip_cost: float = 12.0

@@ -12,9 +12,10 @@ from wayfix_udfs.packed import Floats
 LINK_RECORD = np.dtype(
     [
         ("link_id", ">i4"),
+        ("directed_edge_id", ">i4"),
         ("source", ">i4"),
         ("target", ">i4"),
-        ("speed_mps", ">f4"),
+        ("time_s", ">f4"),
         ("is_speed_assumed", "?"),
         ("n_points", ">i4"),
     ]
@@ -28,6 +29,7 @@ class Network(NamedTuple):
     """Links and vertices are numbered from 0 here; `link_ids` and `vertex_ids` give the database's numbers."""
 
     link_ids: Ints
+    directed_edge_ids: Ints  # twice the edge id, plus one against its line; copies of a link share it
     vertex_ids: Ints
     tail: Ints
     head: Ints
@@ -44,7 +46,7 @@ class Network(NamedTuple):
 
 
 def unpack_network(records: bytes, lines: bytes) -> Network:
-    """From link records and, in the same order, the little-endian WKB lines of those that have points."""
+    """From link records and, in the same order, the little-endian WKB of their edges, for those that have points."""
     links = np.frombuffer(records, LINK_RECORD)
     counts = links["n_points"].astype(np.int64)
     starts = starts_of(counts)
@@ -52,14 +54,17 @@ def unpack_network(records: bytes, lines: bytes) -> Network:
     first, last = starts[drawn], starts[drawn + 1] - 1
     is_coordinate = np.ones(len(lines), bool)
     is_coordinate[ranges(16 * first + _WKB_HEADER_BYTES * np.arange(len(drawn)), np.full_like(drawn, 9))] = False
-    points = earth_centred(*np.frombuffer(lines, np.uint8)[is_coordinate].view("<f8").reshape(-1, 2).T)
+    coordinates = np.frombuffer(lines, np.uint8)[is_coordinate].view("<f8").reshape(-1, 2)
+    link, in_order = owners_of(starts), np.arange(starts[-1])
+    travel_order = np.where(links["directed_edge_id"][link] % 2, starts[link] + starts[link + 1] - 1 - in_order, in_order)
+    points = earth_centred(*coordinates[travel_order].T)
 
     steps = np.diff(points, axis=0, prepend=points[:1])
     steps[first] = 0
     steps_m = norms(steps)
     # Whole micrometres sum exactly, so a link measures the same in every batch.
     travelled = np.cumsum(np.rint(steps_m * 1e6).astype(np.int64))
-    offsets_m = (travelled - travelled[starts[owners_of(starts)]]) / 1e6
+    offsets_m = (travelled - travelled[starts[link]]) / 1e6
     headings = steps / np.maximum(steps_m, 1e-9)[:, None]
     length_m, first_heading, last_heading = np.zeros(len(links)), np.zeros((len(links), 3)), np.zeros((len(links), 3))
     length_m[drawn], first_heading[drawn], last_heading[drawn] = offsets_m[last], headings[first + 1], headings[last]
@@ -71,11 +76,12 @@ def unpack_network(records: bytes, lines: bytes) -> Network:
     vertex_points[tail[drawn]], vertex_points[head[drawn]] = points[first], points[last]
     return Network(
         links["link_id"].astype(np.int64),
+        links["directed_edge_id"].astype(np.int64),
         vertex_ids,
         tail,
         head,
         length_m,
-        length_m / links["speed_mps"],
+        links["time_s"].astype(np.float64),
         links["is_speed_assumed"].copy(),
         np.bincount(neighbours, minlength=len(vertex_ids)) <= 2,
         starts,

@@ -20,7 +20,7 @@ from wayfix_udfs.packed import Floats
 
 # Time limits come in steps, so that a failure under one limit answers for later questions too.
 N_LEVELS = 16
-LIMITS_S = 20 * np.sqrt(2) ** np.arange(N_LEVELS)
+LIMITS_S = 22 * np.sqrt(2) ** np.arange(N_LEVELS)
 
 # As wayfix._packed_routes writes them, one for each route found.
 ROUTE_RECORD = np.dtype([("source", ">i4"), ("target", ">i4"), ("n_links", ">i4"), ("time_s", ">f4")])
