@@ -17,17 +17,19 @@ as $$
     select start_vid, end_vid, agg_cost from public.pgr_dijkstracost(links, pairs)
 $$;
 
--- A query of the links in some boxes, for the two above. `cost` and `joins` may name columns of `links`.
+-- A query of the links in some boxes, for the two above. `cost`, `id` and `joins` may name columns of `links`.
 -- The nudge parts routes of equal cost, so that the answer does not depend on the order in which links are read.
-create or replace function wayfix._links_query(profile text, boxes public.geometry[], cost text, joins text default '')
+create or replace function wayfix._links_query(
+    profile text, boxes public.geometry[], cost text, id text default 'links.link_id', joins text default ''
+)
 returns text
 language sql immutable parallel safe
 return format(
-    'select links.link_id::bigint as id, links.source::bigint, links.target::bigint, '
+    'select (%s)::bigint as id, links.source::bigint, links.target::bigint, '
     '%s + (hashint4(links.link_id) & 1048575) * 1e-11::float8 as cost '
     'from analytics.road_links as links %s '
     'where links.profile = %L and links.edge_geom operator(public.&&) any(%L::public.geometry[])',
-    cost, joins, profile, boxes
+    id, cost, joins, profile, boxes
 );
 
 create or replace function wayfix._check_choice(name text, value text, choices text[])

@@ -33,7 +33,7 @@ declare
 begin
     select
         string_agg(
-            int8send(link_id::bigint << 32 | 2 * edge_id + (not is_forward)::integer)
+            int8send(link_id::bigint << 32 | directed_edge_id)
             || int8send(source::bigint << 32 | target) || float4send(time_s::real) || boolsend(is_speed_assumed)
             || int4send(case when length_m > 0 then public.st_npoints(edge_geom) else 0 end),
             ''
@@ -105,13 +105,14 @@ $$;
 -- The matcher packs four numbers a row into a line, which is far faster than returning rows.
 create or replace function wayfix._passages(passages bytea)
 returns table (
-    passage integer, edge_id integer, is_forward boolean, length_m float8, entered_at timestamptz, left_at timestamptz
+    passage integer, directed_edge_id integer, edge_id integer, is_forward boolean, length_m float8,
+    entered_at timestamptz, left_at timestamptz
 )
 language sql immutable parallel safe
 as $$
     select
-        path[1], public.st_x(geom)::integer / 2, public.st_x(geom)::integer % 2 = 0, public.st_y(geom),
-        to_timestamp(public.st_z(geom)), to_timestamp(public.st_m(geom))
+        path[1], public.st_x(geom)::integer, public.st_x(geom)::integer / 2, public.st_x(geom)::integer % 2 = 0,
+        public.st_y(geom), to_timestamp(public.st_z(geom)), to_timestamp(public.st_m(geom))
     from public.st_dumppoints(public.st_geomfromwkb(passages))
 $$;
 

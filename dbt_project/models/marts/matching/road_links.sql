@@ -7,6 +7,7 @@ with links as (
 select
     links.profile,
     coalesce(split.link_id, links.link_id) as link_id,
+    links.link_id as directed_edge_id,
     links.edge_id,
     links.road_id,
     links.is_forward,
