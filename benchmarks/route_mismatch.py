@@ -13,7 +13,9 @@ _TOLERANCE_M = 3.0
 _ENDS_M = 30.0
 
 
-def wrong_and_true_m(matched: Sequence[Floats], true: Sequence[Floats], first: Floats, last: Floats) -> tuple[float, float]:
+def wrong_and_true_m(
+    matched: Sequence[Floats], true: Sequence[Floats], first: Floats, last: Floats
+) -> tuple[float, float]:
     """Length added plus length missed, and the true length. Lines are arrays of longitude and latitude.
 
     Direction counts. Anything within 30 m of the first or last fix is left out, and so is true route before or after.
@@ -27,7 +29,9 @@ def wrong_and_true_m(matched: Sequence[Floats], true: Sequence[Floats], first: F
 
     def unmatched_m(samples: Floats, lengths_m: Floats, others: Floats) -> float:
         is_far = np.isinf(KDTree(others).query(samples, distance_upper_bound=_TOLERANCE_M)[0])
-        return float(lengths_m[is_far & (np.linalg.norm(samples[:, None, :3] - ends, axis=2).min(axis=1) > _ENDS_M)].sum())
+        return float(
+            lengths_m[is_far & (np.linalg.norm(samples[:, None, :3] - ends, axis=2).min(axis=1) > _ENDS_M)].sum()
+        )
 
     return unmatched_m(found, found_m, wanted) + unmatched_m(wanted, wanted_m, found), float(wanted_m.sum())
 

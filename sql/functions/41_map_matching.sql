@@ -72,7 +72,9 @@ return (
     where relation in ('analytics.road_edges', 'intermediate.int_junctions_split')
 );
 
-create or replace function wayfix._recall_routes(profile text, wanted integer[], out sources integer[], out trees bytea[])
+create or replace function wayfix._recall_routes(
+    profile text, wanted integer[], out sources integer[], out trees bytea[]
+)
 language sql stable parallel safe
 as $$
     select array_agg(source), array_agg(tree)

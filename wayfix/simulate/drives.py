@@ -118,7 +118,9 @@ class Streets:
 def grid_town(lon: float, lat: float, n_blocks: int, seed: int, block_m: float = 200.0) -> pd.DataFrame:
     """The rows of a roads CSV file: an uneven grid north-east of the position, with avenues and one-way streets."""
     rng = np.random.default_rng(seed)
-    east_m, north_m = (np.indices((n_blocks + 1,) * 2) + rng.uniform(-0.15, 0.15, (2, n_blocks + 1, n_blocks + 1))) * block_m
+    east_m, north_m = (
+        np.indices((n_blocks + 1,) * 2) + rng.uniform(-0.15, 0.15, (2, n_blocks + 1, n_blocks + 1))
+    ) * block_m
     lons, lats, _ = _WGS84.fwd(
         np.full_like(east_m, lon),
         np.full_like(east_m, lat),

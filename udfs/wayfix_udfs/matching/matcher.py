@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-
 from wayfix_udfs.matching.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.assembly import Chain, Piece, Traced, pieces_of, trace
 from wayfix_udfs.matching.candidates import Candidates, RoadIndex
@@ -120,11 +119,20 @@ def _solve(
     pace = medians(time_s / np.maximum(hops.elapsed_s[taken], 0.1), track[taken], n_tracks, 1.0, _PRIOR_WEIGHT)
     spread = np.abs(length_m - hops.straight_m[taken]) / beta_m[taken] / np.log(2)
     beta_scale = np.clip(medians(spread, track[taken], n_tracks, 1.0, _PRIOR_WEIGHT), 1, 1.5)
-    is_assumed = network.is_speed_assumed[nearest_link] | network.is_speed_assumed[candidates.link[candidates.starts[hops.start]]]
+    is_assumed = (
+        network.is_speed_assumed[nearest_link]
+        | network.is_speed_assumed[candidates.link[candidates.starts[hops.start]]]
+    )
     time_weight = np.where(is_assumed, model.assumed_speed_weight, 1.0)
     pace = pace[track]
     return solve(
-        Expectations(beta_m * beta_scale[track], hops.elapsed_s * pace, time_sigma_s * np.maximum(pace, 1), time_weight, usual_speed_mps)
+        Expectations(
+            beta_m * beta_scale[track],
+            hops.elapsed_s * pace,
+            time_sigma_s * np.maximum(pace, 1),
+            time_weight,
+            usual_speed_mps,
+        )
     )
 
 
@@ -151,7 +159,9 @@ def _steps(chain: Chain, moves: Moves, network: Network) -> tuple[Floats, Floats
     out_m, in_m = np.where(is_routed, link_m, chain.offset_m) - from_m, chain.offset_m * is_routed
     paces = network.time_s / np.maximum(network.length_m, 1e-9)
     length_m = out_m + np.append(moves.length_m, 0)[chain.pair] + in_m
-    return length_m, np.maximum(out_m, 0) * paces[link] + np.append(moves.time_s, 0)[chain.pair] + in_m * paces[chain.link]
+    return length_m, np.maximum(out_m, 0) * paces[link] + np.append(moves.time_s, 0)[chain.pair] + in_m * paces[
+        chain.link
+    ]
 
 
 def _doubtful(solution: _Solution, keys: KeyPoints, candidates: Candidates, model: Model) -> Bools:
@@ -175,17 +185,23 @@ def _assemble(
     if not len(chain.key):
         return []
     traced = trace(chain, solution.moves.routes, network)
-    return pieces_of(traced, chain, _confidence(solution, chain, traced, keys, candidates, network), keys, fixes, network)
+    return pieces_of(
+        traced, chain, _confidence(solution, chain, traced, keys, candidates, network), keys, fixes, network
+    )
 
 
-def _confidence(solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates, network: Network) -> Floats:
+def _confidence(
+    solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates, network: Network
+) -> Floats:
     """For each piece, the mean by length of how clearly its key points belong on it, less for long unseen stretches."""
     piece = np.cumsum(chain.opens_piece) - 1
     counts = np.diff(candidates.starts)[chain.key]
     rival, owner = ranges(candidates.starts[chain.key], counts), np.repeat(np.arange(len(counts)), counts)
     is_close = solution.decoding.regret[rival] < 8
     rival, owner = rival[is_close], owner[is_close]
-    on_route = np.sort(owners_of(traced.passage_starts) << 32 | network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)])
+    on_route = np.sort(
+        owners_of(traced.passage_starts) << 32 | network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)]
+    )
     asked = piece[owner] << 32 | network.directed_edge_ids[candidates.link[rival]]
     is_elsewhere = np.append(on_route, -1)[np.searchsorted(on_route, asked)] != asked
     # The tip of a side road is the junction itself, and no rival.

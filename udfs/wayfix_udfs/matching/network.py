@@ -56,7 +56,9 @@ def unpack_network(records: bytes, lines: bytes) -> Network:
     is_coordinate[ranges(16 * first + _WKB_HEADER_BYTES * np.arange(len(drawn)), np.full_like(drawn, 9))] = False
     coordinates = np.frombuffer(lines, np.uint8)[is_coordinate].view("<f8").reshape(-1, 2)
     link, in_order = owners_of(starts), np.arange(starts[-1])
-    travel_order = np.where(links["directed_edge_id"][link] % 2, starts[link] + starts[link + 1] - 1 - in_order, in_order)
+    travel_order = np.where(
+        links["directed_edge_id"][link] % 2, starts[link] + starts[link + 1] - 1 - in_order, in_order
+    )
     points = earth_centred(*coordinates[travel_order].T)
 
     steps = np.diff(points, axis=0, prepend=points[:1])

@@ -12,7 +12,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numba import njit
 
-
 from wayfix_udfs.matching.arrays import Bools, Ints, distinct, owners_of, starts_of
 from wayfix_udfs.matching.model import Profile
 from wayfix_udfs.matching.network import Network, boxes_around, lon_lat
@@ -132,7 +131,9 @@ class RouteTable:
         changed = distinct(sources)
         trees = [self._trees[source] for source in changed.tolist()]
         owners = np.repeat(changed, [len(tree) // _ENTRY.itemsize for tree in trees])
-        entries = distinct(np.concatenate([owners << 32 | np.frombuffer(b"".join(trees), "<u4"), link_entries, failures]))
+        entries = distinct(
+            np.concatenate([owners << 32 | np.frombuffer(b"".join(trees), "<u4"), link_entries, failures])
+        )
         packed = entries.astype(_ENTRY).tobytes()
         cuts = (np.append(np.searchsorted(entries, changed << 32), len(entries)) * _ENTRY.itemsize).tolist()
         self._trees.update(zip(changed.tolist(), map(packed.__getitem__, map(slice, cuts, cuts[1:])), strict=True))

@@ -61,7 +61,9 @@ def split_junctions(
 
     forbidden: set[Turn] = set()
     for restriction in itertools.starmap(Restriction, json.loads(restrictions_json)):
-        named = {turn for first in on_way[restriction.from_way] for turn in _named((first,), restriction, links, leaving)}
+        named = {
+            turn for first in on_way[restriction.from_way] for turn in _named((first,), restriction, links, leaving)
+        }
         if not restriction.is_only:
             forbidden |= named
             continue

@@ -35,21 +35,29 @@ drives as (
         on
             unbroken.subject_id = routes.subject_id and unbroken.device_id = routes.device_id
             and unbroken.trip_id = routes.trip_id
-    cross join lateral (
-        select array_agg(passages.directed_edge_id) as edges from wayfix._passages(routes.passages) as passages
-    ) as passed
+    cross join
+        lateral (
+            select array_agg(passages.directed_edge_id) as edges from wayfix._passages(routes.passages) as passages
+        ) as passed
     cross join lateral wayfix._link_ends(passed.edges[1]) as first_link
     cross join lateral wayfix._link_ends(passed.edges[cardinality(passed.edges)]) as last_link
     where
-        unbroken.n_trips >= {{ setting('min_trips_for_habits') }} and unbroken.age <= {{ setting('max_compared_trips') }}
+        unbroken.n_trips >= {{ setting('min_trips_for_habits') }}
+        and unbroken.age <= {{ setting('max_compared_trips') }}
         and cardinality(passed.edges) > 2
 ),
 
 -- The router reads {{ ref('road_links') }}.
 fastest as (
-    select drivers.device_id, planned.*
+    select
+        drivers.device_id,
+        planned.*
     from (
-        select device_id, array_agg(source) as sources, array_agg(target) as targets, jsonb_agg(boxes::text[]) as boxes
+        select
+            device_id,
+            array_agg(source) as sources,
+            array_agg(target) as targets,
+            jsonb_agg(boxes::text[]) as boxes
         from drives
         group by device_id
     ) as drivers
@@ -63,6 +71,8 @@ select
     fastest.edges as fastest_edges,
     least(by_router.time_s / nullif(driven.time_s, 0), 1) as efficiency
 from drives
-inner join fastest on drives.device_id = fastest.device_id and drives.source = fastest.source and drives.target = fastest.target
+inner join
+    fastest
+    on drives.device_id = fastest.device_id and drives.source = fastest.source and drives.target = fastest.target
 cross join lateral wayfix._measured(fastest.edges) as by_router
 cross join lateral wayfix._measured(drives.edges) as driven

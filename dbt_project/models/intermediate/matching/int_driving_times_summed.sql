@@ -34,5 +34,5 @@ select
     sum(free_flow_s)::float8 / 1000 as free_flow_s,
     {{ setting('speed_prior_s') }}::float8 as prior_s
 from visits
-group by cube((road_id, is_forward), slot)
+group by cube ((road_id, is_forward), slot)
 having sum(free_flow_s) > 0

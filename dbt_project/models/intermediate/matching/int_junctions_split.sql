@@ -24,7 +24,7 @@ edge_ends as not materialized (
         ends.vertex,
         ends.node,
         edges.car_oneway <> 0 and edges.car_kmh >= {{ setting('fast_road_kmh') }} and not edges.is_speed_assumed
-        as is_fast
+            as is_fast
     from {{ ref('road_edges') }} as edges
     cross join lateral (
         values (edges.source, edges.source_node), (edges.target, edges.target_node)
@@ -34,10 +34,11 @@ edge_ends as not materialized (
 fast_crossings as (
     select edge_ends.vertex
     from edge_ends
-    where edge_ends.vertex in (
-        select fast.vertex from edge_ends as fast
-        where fast.is_fast
-    )
+    where
+        edge_ends.vertex in (
+            select fast.vertex from edge_ends as fast
+            where fast.is_fast
+        )
     group by edge_ends.vertex
     having count(*) >= 4
 ),
@@ -55,7 +56,9 @@ junctions as (
 ),
 
 junction_edges as (
-    select distinct edge_ends.edge_id, edge_ends.is_fast
+    select distinct
+        edge_ends.edge_id,
+        edge_ends.is_fast
     from edge_ends
     inner join junctions on edge_ends.vertex = junctions.vertex
 ),
@@ -77,7 +80,8 @@ junction_links as (
     from junction_edges
     inner join links on junction_edges.edge_id = links.edge_id
     inner join {{ ref('road_edges') }} as edges on junction_edges.edge_id = edges.edge_id
-    cross join lateral (select case when links.is_forward then edges.geom else st_reverse(edges.geom) end as geom) as line
+    cross join
+        lateral (select case when links.is_forward then edges.geom else st_reverse(edges.geom) end as geom) as line
     where links.profile <> 'foot'
     group by links.profile
 )
@@ -95,7 +99,9 @@ cross join lateral wayfix._split_junctions(
     junction_links.links,
     (
         select
-            coalesce(jsonb_agg(jsonb_build_array(own.is_only, own.from_way, own.via_node, own.via_ways, own.to_way)), '[]')
+            coalesce(
+                jsonb_agg(jsonb_build_array(own.is_only, own.from_way, own.via_node, own.via_ways, own.to_way)), '[]'
+            )
         from restrictions as own
         where own.profile = junction_links.profile
     ),

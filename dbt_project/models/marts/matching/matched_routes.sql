@@ -30,7 +30,9 @@ batched as (
 ),
 
 batches as (
-    select array_agg(trip_id) as trip_ids, array_agg(wayfix.pack(track)) as tracks
+    select
+        array_agg(trip_id) as trip_ids,
+        array_agg(wayfix.pack(track)) as tracks
     from batched
     group by region, batch
 )

@@ -8,7 +8,9 @@ with classes (class, car_kmh, is_for_bikes, is_for_walkers) as (
 superseded as (
     select road_id
     from (
-        select road_id, rank() over (partition by source_id, node_ids order by load_id desc) as age
+        select
+            road_id,
+            rank() over (partition by source_id, node_ids order by load_id desc) as age
         from {{ source('raw', 'roads') }}
         where node_ids is not null
     ) as ways
@@ -33,7 +35,8 @@ vertices as (
         -- Without node ids, coordinates to seven decimals name the node, as a negative number.
         coalesce(
             roads.node_ids[points.path[1]],
-            -1 - (((st_x(points.geom) + 180) * 1e7)::bigint % 3600000000 << 31 | ((st_y(points.geom) + 90) * 1e7)::bigint)
+            -1
+            - (((st_x(points.geom) + 180) * 1e7)::bigint % 3600000000 << 31 | ((st_y(points.geom) + 90) * 1e7)::bigint)
         ) as node
     from roads
     cross join lateral st_dumppoints(roads.geom) as points
@@ -70,7 +73,8 @@ parts as (
     from meetings
     where
         is_end
-        or n_meeting > 1 and (n_ending = 1 or load_id not in (select whole.load_id from files_cut_at_junctions as whole))
+        or n_meeting > 1
+        and (n_ending = 1 or load_id not in (select whole.load_id from files_cut_at_junctions as whole))
     window along as (partition by road_id order by place)
 ),
 
@@ -81,7 +85,8 @@ edges as (
         roads.class,
         roads.name,
         case
-            when {{ is_open(['motorcar', 'motor_vehicle'], ['vehicle', 'access'], 'coalesce(classes.car_kmh > 0, true)') }}
+            when
+                {{ is_open(['motorcar', 'motor_vehicle'], ['vehicle', 'access'], 'coalesce(classes.car_kmh > 0, true)') }}
                 then roads.oneway
         end as car_oneway,
         least(
@@ -119,7 +124,9 @@ edges as (
 ),
 
 measured as (
-    select *, st_length(geom::geography) as length_m
+    select
+        *,
+        st_length(geom::geography) as length_m
     from edges
     offset 0
 )

@@ -20,7 +20,9 @@ select
         all_roads.duration_s, all_roads.free_flow_s, overall.duration_s, overall.free_flow_s, overall.prior_s
     ) as speed_kmh
 from sums as here
-inner join sums as all_day on here.road_id = all_day.road_id and here.is_forward = all_day.is_forward and all_day.slot = -1
+inner join
+    sums as all_day
+    on here.road_id = all_day.road_id and here.is_forward = all_day.is_forward and all_day.slot = -1
 inner join sums as all_roads on here.slot = all_roads.slot and all_roads.road_id = 0
 inner join sums as overall on overall.slot = -1 and overall.road_id = 0
 inner join {{ source('raw', 'roads') }} as roads on here.road_id = roads.road_id

@@ -8,23 +8,39 @@ with drives as (
 -- The router reads {{ ref('road_links') }}, {{ ref('int_driving_times_summed') }},
 -- {{ ref('int_passages_timed') }} and {{ ref('int_edges_driven') }}.
 plans as (
-    select trip_id, 'fastest' as method, fastest_edges as edges
+    select
+        trip_id,
+        'fastest' as method,
+        fastest_edges as edges
     from drives
     union all
-    select drives.trip_id, 'shortest' as method, planned.edges
+    select
+        drives.trip_id,
+        'shortest' as method,
+        planned.edges
     from (
-        select device_id, array_agg(source) as sources, array_agg(target) as targets, jsonb_agg(boxes::text[]) as boxes
+        select
+            device_id,
+            array_agg(source) as sources,
+            array_agg(target) as targets,
+            jsonb_agg(boxes::text[]) as boxes
         from drives
         group by device_id
     ) as drivers
-    cross join lateral wayfix._planned_routes(
-        wayfix._planning_query('shortest', 'car', wayfix._all_boxes(drivers.boxes)), drivers.sources, drivers.targets
-    ) as planned
+    cross join
+        lateral wayfix._planned_routes(
+            wayfix._planning_query('shortest', 'car', wayfix._all_boxes(drivers.boxes)),
+            drivers.sources,
+            drivers.targets
+        ) as planned
     inner join drives
         on drivers.device_id = drives.device_id and planned.source = drives.source and planned.target = drives.target
     union all
     -- These costs differ from trip to trip, since each is left out of the speeds and habits.
-    select drives.trip_id, methods.method, planned.edges
+    select
+        drives.trip_id,
+        methods.method,
+        planned.edges
     from drives
     cross join (values ('fastest_at'), ('personal')) as methods (method)
     cross join lateral wayfix._planned_routes(
@@ -51,4 +67,8 @@ from drives
 inner join plans on drives.trip_id = plans.trip_id
 cross join lateral wayfix._measured(drives.edges) as driven
 cross join lateral wayfix._measured(plans.edges) as planned
-cross join lateral wayfix._measured(array(select unnest(drives.edges) intersect select unnest(plans.edges))) as common
+cross join lateral wayfix._measured(array(
+    select unnest(drives.edges)
+    intersect
+    select unnest(plans.edges)
+)) as common
