@@ -37,3 +37,11 @@ comment on function wayfix.clock_offset is
 'Seconds by which the times of a track are later than those of a reference, given as consecutive parts. Tracks have '
 'Unix seconds as M. Searches 15 minutes around zero and around each time zone. The verdict is in_step, offset (over '
 '2 s, and it explains much of the error) or inconclusive (too little movement, or too much error, to tell).';
+
+create or replace function wayfix._summary(packed bytea)
+returns jsonb
+language plpython3u immutable strict parallel safe
+as $$
+from wayfix_udfs import summaries
+return summaries.summary(packed)
+$$;

@@ -15,7 +15,7 @@ MOVEMENT_SPAN_S = 10.0  # long enough for the reference's own jitter not to pass
 TOLERANCE_S = 2.0  # phones stamp a fix up to this long after they measure it
 CLEAR_GAIN = 0.6  # a fit is better only if it cuts the median error to this share
 ZONE_OFFSETS_S = np.arange(-14 * 3600, 14 * 3600 + 1, 900.0)
-SEARCH_STEPS_S = ((900, 30.0), (30, 2.0), (2, 0.1))  # reach and step, coarse to fine
+SEARCH_STEPS_S = ((900, 60.0), (60, 6.0), (6, 1.0), (1, 0.1))  # reach and step, coarse to fine
 
 
 class ClockOffset(NamedTuple):
@@ -34,7 +34,7 @@ class _Fit(NamedTuple):
 
 class _Reference:
     def __init__(self, track: Floats, max_gap_s: float) -> None:
-        self._track, self._times, self._max_gap_s = track, np.ascontiguousarray(track[:, TIME]), max_gap_s
+        self._points, self._times, self._max_gap_s = _cartesian(track), np.ascontiguousarray(track[:, TIME]), max_gap_s
 
     def _positions(self, times: Floats) -> Floats:
         """NaN where the reference has no position."""
@@ -43,10 +43,8 @@ class _Reference:
         with np.errstate(invalid="ignore", divide="ignore"):
             fraction = (times - self._times[later - 1]) / gap
         is_known = (gap <= self._max_gap_s) & (fraction >= 0) & (fraction <= 1)
-        start, end = (_cartesian(self._track[index[is_known]]) for index in (later - 1, later))
-        positions = np.full((*times.shape, 3), np.nan)
-        positions[is_known] = start + fraction[is_known, None] * (end - start)
-        return positions
+        start, end = self._points.take(later - 1, axis=0), self._points.take(later, axis=0)
+        return start + np.where(is_known, fraction, np.nan)[..., None] * (end - start)
 
     def moving(self, fixes: Floats, offset_s: float) -> Floats:
         """An even sample of the fixes at which the reference was on the move."""
@@ -94,6 +92,11 @@ def _is_sharp(reference: _Reference, fit: _Fit) -> bool:
     return bool(fit.error_m < CLEAR_GAIN * errors_m.min())
 
 
+def _follows_the_route(fit: _Fit) -> bool:
+    """Then the fixes are merely coarse, and no other time zone need be tried."""
+    return bool(np.isfinite(fit.error_m) and fit.error_m < 0.25 * np.linalg.norm(_cartesian(fit.fixes).std(axis=0)))
+
+
 def clock_offset(track: bytes, reference_parts: Sequence[bytes], max_gap_s: float) -> ClockOffset:
     if not max_gap_s >= 0:
         raise ValueError(f"max_gap_s must be 0 or more, got {max_gap_s}")
@@ -106,6 +109,8 @@ def clock_offset(track: bytes, reference_parts: Sequence[bytes], max_gap_s: floa
 
     fit = _refined(reference, _rough_fit(reference, fixes, 0.0))
     if not _is_sharp(reference, fit):
+        if _follows_the_route(fit):
+            return ClockOffset("inconclusive", n_fixes=len(fit.fixes))
         fewer = _sample(fixes, 2 * MAX_FIXES)
         zones = sorted((_rough_fit(reference, fewer, offset_s) for offset_s in ZONE_OFFSETS_S), key=lambda z: z.error_m)
         best_zone = min((_refined(reference, zone) for zone in zones[:3]), key=lambda zone: zone.error_m)

@@ -7,7 +7,7 @@ models:
       - grain: {arguments: {columns: [device_id, started_at]}}
 
   - name: int_fixes_located
-    description: One row per usable measured fix inside such a period, with its true position or the reason for none.
+    description: One row per usable measured fix in such a period that has a surveyed position or reference points on both sides.
     data_tests:
       - grain: {arguments: {columns: [fix_id]}}
 

@@ -5,6 +5,9 @@ unit_tests:
       - input: ref('int_periods_paired')
         rows:
           - {subject_id: 1, device_id: 1, started_at: "-infinity", ended_at: infinity, reference_device_ids: "{2}"}
+      - input: ref('int_days_recorded')
+        rows:
+          - {device_id: 1, kind: measured, started_at: "2024-01-01 09:00Z", ended_at: "2024-01-01 13:00Z"}
       - input: ref('stg_raw__fixes')
         format: csv
         rows: |
@@ -28,14 +31,11 @@ unit_tests:
           1,1,9,2024-01-01 10:00:00Z,0,0,path,true
     expect:
       rows:
-        - {fix_id: 1, true_lon: null, reason: reference_gap}
         - {fix_id: 2, true_lon: 0, reason: null}
         - {fix_id: 3, true_lon: 1.5, reason: null}
         - {fix_id: 4, true_lon: 2.25, reason: null}
-        - {fix_id: 5, true_lon: null, reason: reference_gap}
         - {fix_id: 6, true_lon: null, reason: segment_break}
         - {fix_id: 7, true_lon: 5, reason: null}
-        - {fix_id: 8, true_lon: null, reason: reference_gap}
 
   - name: a_period_holds_its_start_but_not_its_end
     model: int_fixes_located
@@ -45,7 +45,10 @@ unit_tests:
         rows: |
           subject_id,device_id,started_at,ended_at,configuration,surveyed_lon,surveyed_lat,reference_device_ids
           1,1,2024-01-01 10:00Z,2024-01-01 11:00Z,2G,4,52,{}
-          1,1,2024-01-01 11:00Z,2024-01-01 12:00Z,3G,,,{}
+          1,1,2024-01-01 11:00Z,2024-01-01 12:00Z,3G,4,52,{}
+      - input: ref('int_days_recorded')
+        rows:
+          - {device_id: 1, kind: measured, started_at: "2024-01-01 09:00Z", ended_at: "2024-01-01 13:00Z"}
       - input: ref('stg_raw__fixes')
         rows: []
       - input: ref('fixes')
@@ -58,8 +61,8 @@ unit_tests:
           1,1,4,2024-01-01 12:00Z,4,52,measured,true
     expect:
       rows:
-        - {fix_id: 2, configuration: 2G, error_m: 0, reason: null}
-        - {fix_id: 3, configuration: 3G, error_m: null, reason: no_reference}
+        - {fix_id: 2, configuration: 2G, error_m: 0}
+        - {fix_id: 3, configuration: 3G, error_m: 0}
 
   - name: a_fix_without_a_radius_counts_for_errors_but_not_for_hits
     model: int_errors_summarised
@@ -67,10 +70,10 @@ unit_tests:
       - input: ref('fix_errors')
         format: csv
         rows: |
-          configuration,transport,accuracy_m,error_m
-          GPS,car,10,1
-          GPS,car,2,7
-          GPS,,,5
+          configuration,transport,accuracy_m,error_m,is_hit
+          GPS,car,10,1,true
+          GPS,car,2,7,false
+          GPS,,,5,
     expect:
       rows:
         - {factor: all, n_fixes: 3, hit_rate: 0.5, median_accuracy_m: 6, rms_error_m: 5, radius_factor_68: 3.5}

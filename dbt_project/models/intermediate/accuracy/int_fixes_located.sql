@@ -1,157 +1,140 @@
 {{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id', 'fixed_at']}]) }}
 
 {%- set max_gap = 'make_interval(secs => ' ~ setting('max_reference_gap_s') ~ ')' %}
-{%- set window_width = "greatest(interval '10 minutes', 4 * " ~ max_gap ~ ')' %}
 
-with periods as (
-    select * from {{ ref('int_periods_paired') }} as periods
-    where {{ is_stale('periods') }}
-),
-
--- Reference points as short arrays, in which width_bucket finds a fix's neighbours without sorting the fixes.
--- Each window reaches one gap beyond its ends. Each load is a track of its own, so overlapping loads need no merging.
-reference_windows as materialized (
-    select
-        subject_id,
-        device_id,
-        window_start,
-        array_agg(fixed_at order by fixed_at, fix_id) as times,
-        array_agg(lon order by fixed_at, fix_id) as lons,
-        array_agg(lat order by fixed_at, fix_id) as lats,
-        array_agg(coalesce(segment, 0) order by fixed_at, fix_id) as segments
-    from (
-        select
-            subject_id,
-            device_id,
-            load_id,
-            fix_id,
-            fixed_at,
-            lon,
-            lat,
-            segment,
-            generate_series(
-                date_bin({{ window_width }}, fixed_at - {{ max_gap }}, 'epoch'),
-                fixed_at + {{ max_gap }},
-                {{ window_width }}
-            ) as window_start
-        from {{ ref('stg_raw__fixes') }} as points
-        where
-            {{ is_stale_subject('points') }}
-            and device_id = any(array(select distinct unnest(reference_device_ids) from periods))
-            and is_usable
-            and kind = 'measured'
-            and coalesce(source, 'gps') not in ('wifi', 'cell', 'network')
-            and not coalesce('estimated_position' = any(flags), false)
-    ) as spread
-    group by subject_id, device_id, load_id, window_start
-),
-
-paired as (
+with period_days as (
     select
         periods.*,
-        fixes.*
-    from periods
-    cross join lateral (
+        greatest(periods.started_at, days.started_at) as first_at,
+        least(periods.ended_at - interval '1 microsecond', days.ended_at) as last_at
+    from {{ ref('int_periods_paired') }} as periods
+    inner join {{ ref('int_days_recorded') }} as days
+        on periods.device_id = days.device_id and periods.started_at <= days.ended_at and periods.ended_at > days.started_at
+    where days.kind = 'measured' and {{ is_stale('periods') }}
+),
+
+-- Each reference file as arrays, in which width_bucket finds a fix's neighbours without any large sort.
+spans as materialized (
+    select
+        period_days.*,
+        reference.*
+    from period_days
+    left join lateral (
         select
-            fixes.fix_id,
-            fixes.fixed_at,
-            fixes.lon,
-            fixes.lat,
-            fixes.accuracy_m,
-            fixes.source
-        from {{ ref('fixes') }} as fixes
+            device_id as reference_device_id,
+            min(fixed_at) as reference_first_at,
+            max(fixed_at) as reference_last_at,
+            array_agg(fixed_at order by fixed_at, fix_id) as times,
+            array_agg(lon order by fixed_at, fix_id) as lons,
+            array_agg(lat order by fixed_at, fix_id) as lats,
+            array_agg(coalesce(segment, 0) order by fixed_at, fix_id) as segments,
+            count(*) over () > 1 as has_rivals
+        from {{ ref('stg_raw__fixes') }} as points
         where
-            fixes.subject_id = periods.subject_id
-            and fixes.device_id = periods.device_id
-            and fixes.fixed_at >= periods.started_at
-            and fixes.fixed_at < periods.ended_at
-            and fixes.kind = 'measured'
-            and fixes.is_usable
-        offset 0  -- one index scan per period, however many periods a device has
-    ) as fixes
+            period_days.surveyed_lon is null
+            and points.subject_id = period_days.subject_id
+            and points.device_id = any(period_days.reference_device_ids)
+            and points.fixed_at between period_days.first_at - {{ max_gap }} and period_days.last_at + {{ max_gap }}
+            and points.is_usable
+            and points.kind = 'measured'
+            and coalesce(points.source, 'gps') not in ('wifi', 'cell', 'network')
+            and not coalesce('estimated_position' = any(points.flags), false)
+        group by device_id, load_id
+    ) as reference on true
+    where reference.times is not null or period_days.surveyed_lon is not null
 ),
 
-bracketed as (
+-- Each `offset 0` has a value worked out once, however often the next step uses it.
+interpolated as not materialized (
     select
-        paired.*,
-        windows.device_id as reference_device_id,
-        windows.times[earlier.n] as earlier_at,
-        windows.times[later.n] - windows.times[earlier.n] as gap,
-        windows.lons[earlier.n] as earlier_lon,
-        windows.lats[earlier.n] as earlier_lat,
-        windows.lons[later.n] as later_lon,
-        windows.lats[later.n] as later_lat,
-        windows.segments[earlier.n] = windows.segments[later.n] as is_unbroken
-    from paired
-    left join reference_windows as windows
-        on
-            paired.subject_id = windows.subject_id
-            and date_bin({{ window_width }}, paired.fixed_at, 'epoch') = windows.window_start
-            and windows.device_id = any(paired.reference_device_ids)
-            and paired.surveyed_lon is null
-    cross join lateral (select width_bucket(paired.fixed_at, windows.times) as n) as earlier
-    cross join lateral (select earlier.n + (windows.times[earlier.n] < paired.fixed_at)::integer as n) as later
-    offset 0  -- leaves the arrays behind
-),
-
-interpolated as (
-    select
-        subject_id,
-        device_id,
-        fix_id,
-        fixed_at,
-        lon,
-        lat,
-        accuracy_m,
-        source,
-        experiment,
-        configuration,
-        environment,
-        transport,
-        weather,
-        traffic,
-        gap,
-        reference_device_id,
-        case
-            when surveyed_lon is not null or (gap <= {{ max_gap }} and is_unbroken) then null
-            when gap <= {{ max_gap }} then 'segment_break'
-            when cardinality(reference_device_ids) = 0 then 'no_reference'
-            else 'reference_gap'
-        end as reason,
-        coalesce(surveyed_lon, wayfix._lon_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction))
-            as true_lon,
-        coalesce(surveyed_lat, wayfix._lat_between(earlier_lon, earlier_lat, later_lon, later_lat, fraction))
-            as true_lat
-    from (
-        select
-            *,
-            coalesce(date_part('epoch', fixed_at - earlier_at) / nullif(date_part('epoch', gap), 0), 0) as fraction
-        from bracketed
-        offset 0
-    ) as timed
+        spans.subject_id,
+        spans.device_id,
+        spans.experiment,
+        spans.configuration,
+        spans.environment,
+        spans.transport,
+        spans.weather,
+        spans.traffic,
+        spans.reference_device_id,
+        coalesce(spans.has_rivals, false) as has_rivals,
+        located.*
+    from spans
+    cross join
+        lateral (
+            select
+                fix_id,
+                fixed_at,
+                lon,
+                lat,
+                accuracy_m,
+                source,
+                gap,
+                case when spans.segments[earlier] <> spans.segments[later] then 'segment_break' end as reason,
+                coalesce(spans.surveyed_lon, wayfix._lon_between(
+                    spans.lons[earlier], spans.lats[earlier], spans.lons[later], spans.lats[later], fraction
+                )) as true_lon,
+                coalesce(spans.surveyed_lat, wayfix._lat_between(
+                    spans.lons[earlier], spans.lats[earlier], spans.lons[later], spans.lats[later], fraction
+                )) as true_lat
+            from (
+                select
+                    neighboured.*,
+                    next_point.later,
+                    spans.times[next_point.later] - spans.times[earlier] as gap,
+                    coalesce(
+                        date_part('epoch', fixed_at - spans.times[earlier])
+                        / nullif(date_part('epoch', spans.times[earlier + 1] - spans.times[earlier]), 0),
+                        0
+                    ) as fraction
+                from (
+                    select
+                        fixes.fix_id,
+                        fixes.fixed_at,
+                        fixes.lon,
+                        fixes.lat,
+                        fixes.accuracy_m,
+                        fixes.source,
+                        width_bucket(fixes.fixed_at, spans.times) as earlier
+                    from {{ ref('fixes') }} as fixes
+                    where
+                        fixes.subject_id = spans.subject_id
+                        and fixes.device_id = spans.device_id
+                        and fixes.fixed_at >= greatest(spans.first_at, spans.reference_first_at)
+                        and fixes.fixed_at <= least(spans.last_at, spans.reference_last_at)
+                        and fixes.kind = 'measured'
+                        and fixes.is_usable
+                    offset 0
+                ) as neighboured
+                cross join lateral (select earlier + (spans.times[earlier] < fixed_at)::integer as later) as next_point
+                offset 0
+            ) as bracketed
+            where gap <= {{ max_gap }} or spans.surveyed_lon is not null
+            offset 0
+        ) as located
 ),
 
 -- Of several references the densest is used, unless the next best contradicts it.
-ranked as (
+chosen as (
+    select
+        *,
+        1 as preference,
+        0 as disagreement_m
+    from interpolated
+    where not has_rivals
+    union all
     select
         *,
         row_number() over by_preference as preference,
         case
-            when reason is null and lead(reason, 1, 'none') over by_preference is null
+            when lead(reason, 1, 'no rival') over by_preference is null
                 then wayfix.distance_m(
-                    true_lon, true_lat, lead(true_lon) over by_preference, lead(true_lat) over by_preference
-                )
-        end > {{ setting('max_reference_disagreement_m') }} as is_contradicted
+                        true_lon, true_lat, lead(true_lon) over by_preference, lead(true_lat) over by_preference
+                    )
+            else 0
+        end as disagreement_m
     from interpolated
-    window by_preference as (partition by fix_id order by reason desc nulls first, gap asc, true_lon asc, true_lat asc)
-),
-
-chosen as (
-    select
-        *,
-        reason is null and is_contradicted is not true as has_truth
-    from ranked
-    where preference = 1
+    where has_rivals
+    window by_preference as (partition by fix_id order by reason nulls first, gap, true_lon, true_lat)
 )
 
 select
@@ -162,11 +145,11 @@ select
     lon,
     lat,
     accuracy_m,
-    case when has_truth then true_lon end as true_lon,
-    case when has_truth then true_lat end as true_lat,
-    case when has_truth then wayfix.distance_m(lon, lat, true_lon, true_lat) end as error_m,
-    case when has_truth then date_part('epoch', gap) end as reference_gap_s,
-    case when has_truth then reference_device_id end as reference_device_id,
+    case when outcome.has_truth then true_lon end as true_lon,
+    case when outcome.has_truth then true_lat end as true_lat,
+    case when outcome.has_truth then wayfix.distance_m(lon, lat, true_lon, true_lat) end as error_m,
+    date_part('epoch', gap) as reference_gap_s,
+    reference_device_id,
     source,
     experiment,
     coalesce(configuration, source, 'unknown') as configuration,
@@ -174,5 +157,10 @@ select
     transport,
     weather,
     traffic,
-    case when is_contradicted then 'references_disagree' else reason end as reason
+    case when not outcome.has_truth then coalesce(reason, 'references_disagree') end as reason
 from chosen
+cross join
+    lateral (
+        select reason is null and disagreement_m <= {{ setting('max_reference_disagreement_m') }} as has_truth
+    ) as outcome
+where preference = 1

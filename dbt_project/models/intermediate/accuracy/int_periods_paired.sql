@@ -43,10 +43,10 @@ listed_references as (
 subjects_references as (
     select
         subject_id,
-        array_agg(distinct device_id) as device_ids,
+        array_agg(device_id order by device_id) as device_ids,
         -- Changes with the references' data, so that the devices that rest on them are rebuilt.
-        md5(string_agg(load_id::text, ',' order by load_id)) as loads
-    from {{ ref('int_loads_built') }}
+        md5(string_agg(loads_fingerprint, ',' order by device_id)) as loads
+    from {{ ref('int_devices_built') }}
     where is_reference
     group by subject_id
 ),

@@ -9,10 +9,15 @@ models:
     data_tests:
       - grain: {arguments: {columns: [fix_id]}, config: {tags: [thorough]}}
 
-  - name: int_loads_built
-    description: One row per device and load whose fixes are ready to show.
+  - name: int_days_recorded
+    description: One row per device, kind and UTC day with usable fixes. Later models work a day at a time, which spares them large sorts.
     data_tests:
-      - grain: {arguments: {columns: [device_id, load_id]}, config: {tags: [thorough]}}
+      - grain: {arguments: {columns: [device_id, kind, day]}, config: {tags: [thorough]}}
+
+  - name: int_devices_built
+    description: One row per device that has fixes, with the last of its loads that is ready to show.
+    data_tests:
+      - grain: {arguments: {columns: [device_id]}, config: {tags: [thorough]}}
 
   - name: int_rows_counted
     description: One row per table, device and load, with the number of rows that are really stored.

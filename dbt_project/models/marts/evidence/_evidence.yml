@@ -4,7 +4,7 @@ models:
       One row per loaded position, reference and path points included. Repeats within a file stay; a position that
       several of a device's loads hold counts once.
     data_tests:
-      - grain: {arguments: {columns: [fix_id]}}
+      - grain: {arguments: {columns: [fix_id]}, config: {tags: [thorough]}}
     columns:
       - {name: is_usable, description: "False for a fix with an implausible time, at exactly (0, 0), from a mock provider, or marked as no fix. No analysis uses it."}
       - {name: flags, description: Repairs made and doubts raised while loading. NULL when there are none.}

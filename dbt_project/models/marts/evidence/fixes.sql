@@ -1,15 +1,15 @@
 {{ config(materialized='kept_view', refill_by='device') }}
 
 select
-    loads.subject,
-    loads.device,
+    devices.subject,
+    devices.device,
     fixes.fixed_at,
     fixes.lon,
     fixes.lat,
     fixes.accuracy_m,
     fixes.kind,
     fixes.source,
-    loads.is_reference,
+    devices.is_reference,
     fixes.is_usable,
     fixes.flags,
     fixes.altitude_m,
@@ -27,9 +27,9 @@ select
     fixes.record_number,
     st_point(fixes.lon, fixes.lat, 4326) as geom
 from {{ ref('stg_raw__fixes') }} as fixes
-inner join {{ ref('int_loads_built') }} as loads
-    on fixes.subject_id = loads.subject_id and fixes.device_id = loads.device_id and fixes.load_id = loads.load_id
-where not exists (
+inner join {{ ref('int_devices_built') }} as devices
+    on fixes.subject_id = devices.subject_id and fixes.device_id = devices.device_id
+where fixes.load_id <= devices.last_load_id and not exists (
     select 1 from {{ ref('int_fixes_merged') }} as merged
     where merged.fix_id = fixes.fix_id
 )

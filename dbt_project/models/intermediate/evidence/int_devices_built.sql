@@ -1,4 +1,4 @@
-{{ config(versioned_by='content', indexes=[{'columns': ['device_id', 'load_id']}]) }}
+{{ config(versioned_by='content', indexes=[{'columns': ['device_id'], 'unique': true}]) }}
 
 -- A load's fixes must not show before its overlaps are known.
 -- depends_on: {{ ref('int_fixes_merged') }}
@@ -6,14 +6,13 @@
 select
     devices.subject_id,
     devices.device_id,
-    contents.load_id,
     devices.subject,
     devices.device,
     devices.is_reference,
-    loads.path,
-    loads.member,
-    loads.sha256
+    -- Loads take turns, so none that is finished later has a lower number.
+    max(contents.load_id) as last_load_id,
+    md5(string_agg(contents.load_id::text, ',' order by contents.load_id)) as loads_fingerprint
 from {{ source('raw', 'load_contents') }} as contents
 inner join {{ ref('stg_raw__devices') }} as devices on contents.device_id = devices.device_id
-inner join {{ source('raw', 'loads') }} as loads on contents.load_id = loads.load_id
 where contents.table_name = 'fixes'
+group by devices.subject_id, devices.device_id, devices.subject, devices.device, devices.is_reference
