@@ -1,0 +1,1 @@
+"""Smoothing, simplifying, comparing and clustering tracks."""

@@ -1,0 +1,34 @@
+"""The motion model of both filters. A covariance is (position, position with velocity, velocity) along one axis."""
+
+from typing import Any
+
+import numpy as np
+
+from wayfix_udfs.packed import RADIUS, Floats
+
+INITIAL_SPEED_VARIANCE = 50.0**2
+MAX_RADIUS_M = 2e7
+
+
+def radii_m(track: Floats, default_radius_m: float) -> Floats:
+    claimed = track[:, RADIUS]
+    return np.minimum(np.where(claimed > 0, claimed, default_radius_m), MAX_RADIUS_M)
+
+
+def predicted_covariance(pp: Any, pv: Any, vv: Any, step_s: float, noise: float) -> tuple[Any, Any, Any]:
+    added = noise * step_s
+    return pp + step_s * (2 * pv + step_s * (vv + added / 3)), pv + step_s * (vv + added / 2), vv + added
+
+
+def updated_covariance(pp: Any, pv: Any, vv: Any, variance: Any) -> tuple[Any, Any, Any, Any, Any]:
+    """The gains of position and velocity for a fix of this variance, then the covariance after it."""
+    gain, rate_gain = pp / (pp + variance), pv / (pp + variance)
+    return gain, rate_gain, gain * variance, rate_gain * variance, vv - rate_gain * pv
+
+
+def blended_radii_m(independent_m: Any, filtered_m: Any, correlation: float) -> Any:
+    """Averaging removes only the independent part of an error.
+
+    If all fixes erred the same way, what remained would be their radii put through the same filter.
+    """
+    return np.sqrt((1 - correlation) * independent_m**2 + correlation * filtered_m**2)
