@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench sql-reference
 
 demo: .venv/installed
 	$(BIN)/wayfix demo
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(TOPICS)
+
+sql-reference: .venv/installed
+	$(BIN)/python -m wayfix.sql_reference
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "wayfix needs Python 3.11 to 3.13: try make PYTHON=python3.13")'
