@@ -35,14 +35,14 @@ class Devices:
         """The device of rows that name none: --device, else a new one named after the file."""
         if self._default_id is None:
             if self._options.device is None:
-                self.made_up_name = self._export or self._free_name()
+                self.made_up_name = self._export or self.free_name()
             self._default_id = self.named(self._options.device or self.made_up_name or "")
         return self._default_id
 
-    def named(self, name: str, *, subject: str | None = None, tag: str | None = None) -> int:
-        """The device of exactly this name."""
+    def named(self, name: str, *, subject: str | None = None, tag: str | None = None, is_truth: bool = False) -> int:
+        """The device of exactly this name. `is_truth` makes it a reference even without --reference."""
         if (name, subject) not in self._ids:
-            self._ids[name, subject] = self._find_or_create(name, subject, tag)
+            self._ids[name, subject] = self._find_or_create(name, subject, tag, is_truth or self._options.is_reference)
         return self._ids[name, subject]
 
     def of_rows(self, names: pa.Array | None, subjects: pa.Array | None = None) -> np.ndarray | int:
@@ -112,13 +112,13 @@ class Devices:
             return self.default()
         return self.named(chosen or name or subject or "", subject=subject)
 
-    def _free_name(self) -> str:
+    def free_name(self) -> str:
         rows = self._query("select device from raw.devices where starts_with(device, %s)", self._file_stem)
         taken = {name for (name,) in rows}
         candidates = itertools.chain([self._file_stem], (f"{self._file_stem}-{n}" for n in itertools.count(2)))
         return next(name for name in candidates if name not in taken)
 
-    def _find_or_create(self, name: str, subject: str | None, tag: str | None) -> int:
+    def _find_or_create(self, name: str, subject: str | None, tag: str | None, wants_reference: bool) -> int:
         _check_name("device", name)
         if subject and self._options.subject not in (None, subject):
             raise BadInput(f"names the subject {subject!r}, but --subject says {self._options.subject!r}")
@@ -133,7 +133,7 @@ class Devices:
             redo = "choose another name with --device, or `wayfix unload` its loads first"
             if subject not in (None, known_subject):
                 raise BadInput(f"device {name!r} belongs to subject {known_subject!r}, not {subject!r}: {redo}")
-            if is_reference != self._options.is_reference:
+            if is_reference != wants_reference:
                 state = "a reference: add" if is_reference else "not a reference: leave out"
                 raise BadInput(f"device {name!r} is {state} --reference, {redo}")
             if tag:
@@ -145,7 +145,7 @@ class Devices:
             [(device_id,)] = self._query(
                 "insert into raw.devices (subject_id, device, is_reference, device_tag)"
                 " values (%s, %s, %s, %s) returning device_id",
-                *(subject_id, name, self._options.is_reference, tag),
+                *(subject_id, name, wants_reference, tag),
             )
         self._names[device_id] = name
         self._subject_ids[device_id] = subject_id

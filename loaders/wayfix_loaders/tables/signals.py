@@ -63,6 +63,7 @@ cell_observations = device_table(
     optional("timing_advance", Integer, "Timing advance, in the radio's own steps."),
     optional("event", Text, "What produced the record, such as a call, a text or a registration."),
     *position("the cell, where the record gives it"),
+    optional("azimuth_deg", Double, "Direction of the antenna, where the record gives it."),
     flags(),
 )
 
@@ -76,6 +77,10 @@ cell_towers = evidence_table(
     optional("is_estimated", Boolean, "Whether the position was estimated from observations."),
     optional("valid_from", Instant, "Start of the period that the row holds for."),
     optional("valid_to", Instant, "End of that period."),
+    optional("beamwidth_deg", Double, "Full opening angle of the sector."),
+    optional("first_seen_at", Instant, "The first observation behind an estimated position."),
+    optional("last_seen_at", Instant, "The last one."),
+    flags(),
     Index("cell_towers_by_key", "cell_key"),
 )
 
