@@ -59,7 +59,7 @@ def _write(load: Load, latest: np.ndarray, epochs: np.ndarray) -> np.ndarray:
     known_days = np.concatenate([latest["day"], epochs["day"] + rollover_days])
     if np.isnan(known_days).all():
         if load.options.first_date is None:
-            raise BadInput("no sentence has a date; give the UTC date of the first fix with --date YYYY-MM-DD")
+            raise BadInput("no sound sentence has a date; give the UTC date of the first fix with --date YYYY-MM-DD")
         known_days[0] = (load.options.first_date - date(1970, 1, 1)).days
     seconds = np.concatenate([latest["second_of_day"], epochs["second_of_day"]])
     epochs["day"] = days_of(seconds, known_days)[len(latest) :]
@@ -73,6 +73,8 @@ def _write(load: Load, latest: np.ndarray, epochs: np.ndarray) -> np.ndarray:
     at = fixes["day"].astype(np.int64).astype("datetime64[D]") + np.rint(fixes["second_of_day"] * 1e6).astype("m8[us]")
     if (at < np.datetime64("2000-05-01")).any():
         load.note("Some dates are before May 2000. If the receiver missed a GPS week rollover, use --week-rollovers 1.")
+    if fixes["is_date_unverified"].any():
+        load.note("Some dates come from RMC sentences that agree with each other but have wrong checksums.")
     is_over_sea_level, is_over_ellipsoid = ~np.isnan(fixes["altitude_m"]), ~np.isnan(fixes["ellipsoid_height_m"])
     datums = np.array([None, "ellipsoid", "sea_level"])[np.where(is_over_sea_level, 2, is_over_ellipsoid)]
     write_fixes(
@@ -81,6 +83,7 @@ def _write(load: Load, latest: np.ndarray, epochs: np.ndarray) -> np.ndarray:
         flags={
             "estimated_position": fixes["status"] == ESTIMATED,
             "no_checksum": fixes["lacks_checksum"],
+            "unverified_date": fixes["is_date_unverified"],
             "inferred_date": lacks_date[is_sound],
             "week_rollover": rollover_days > 0,
         },

@@ -53,7 +53,8 @@ def merge(load: Load, readings: np.ndarray) -> np.ndarray:
     epochs["day"] = first_known("day", is_first | (status == NO_POSITION)[epoch_of])
     is_estimated = np.logical_or.reduceat(is_first & (readings["status"] == ESTIMATED), starts)
     epochs["status"] = np.where(is_estimated, ESTIMATED, status)
-    epochs["lacks_checksum"] = np.logical_or.reduceat(is_first & readings["lacks_checksum"], starts)
+    for column in ("lacks_checksum", "is_date_unverified"):
+        epochs[column] = np.logical_or.reduceat(is_first & readings[column], starts)
     epochs["n_sentences"] = np.add.reduceat(is_first.astype(np.int64), starts)
     return epochs[has_fix | ~np.isnan(epochs["day"])]
 

@@ -18,7 +18,7 @@ MEASURES = ("altitude_m", "ellipsoid_height_m", "speed_mps", "heading_deg", "sat
 READING = np.dtype(
     [
         *((name, np.int64) for name in ("line_number", "type", "status", "n_digits")),
-        ("lacks_checksum", bool),
+        *((name, bool) for name in ("lacks_checksum", "is_date_unverified")),
         *((name, float) for name in ("second_of_day", "day", "lon", "lat", *MEASURES)),
     ]
 )
@@ -65,6 +65,7 @@ def readings_of(load: Load, sentences: Sentences) -> np.ndarray:
         if len(rows := np.flatnonzero(is_sound & sentences.of_type(name))):
             readings[rows] = _read_type(sentences, rows, name, layout)
             is_timed[rows] = True
+    _borrow_dates(readings, is_timed, sentences, np.flatnonzero(~is_sound & sentences.of_type("RMC")))
     load.pass_over("a sentence without a position, such as GSV", int((is_sound & ~is_timed).sum()))
     readings = readings[is_timed]
     claims_fix, has_time = readings["status"] > NO_FIX, ~np.isnan(readings["second_of_day"])
@@ -74,6 +75,21 @@ def readings_of(load: Load, sentences: Sentences) -> np.ndarray:
         "no readable coordinates": claims_fix & np.isnan(readings["lon"] + readings["lat"]),
     }
     return readings[load.reject_where(readings["line_number"], problems) & has_time]
+
+
+def _borrow_dates(readings: np.ndarray, is_timed: np.ndarray, sentences: Sentences, faulty_rows: np.ndarray) -> None:
+    """Some survey software gets the checksum of every RMC wrong. Damage would not give the same date twice running, so
+    such a date passes to a sound neighbouring sentence of the same time."""
+    if len(faulty_rows) < 2 or not is_timed.any():
+        return
+    faulty = _read_type(sentences, faulty_rows, "RMC", _LAYOUTS["RMC"])
+    is_same = np.diff(faulty["day"]) == 0
+    is_credible = (np.append(is_same, False) | np.append(False, is_same)) & (faulty["status"] == MEASURED)
+    faulty, timed_rows = faulty[is_credible], np.flatnonzero(is_timed)
+    later = np.searchsorted(timed_rows, faulty_rows[is_credible])
+    for rows in (timed_rows[np.maximum(later - 1, 0)], timed_rows[np.minimum(later, len(timed_rows) - 1)]):
+        takes = (readings["second_of_day"][rows] == faulty["second_of_day"]) & np.isnan(readings["day"][rows])
+        readings["day"][rows[takes]], readings["is_date_unverified"][rows[takes]] = faulty["day"][takes], True
 
 
 def _read_type(sentences: Sentences, rows: np.ndarray, name: str, layout: _Layout) -> np.ndarray:
