@@ -1,0 +1,1 @@
+"""Linear models fitted by the five steps of the Timeline accuracy paper."""
