@@ -1,7 +1,7 @@
 """An accuracy experiment like the Timeline study's: two phones and a reference receiver, carried together.
 
 Planted: errors grow in the countryside, with the means of transport and, on 2G and 3G, with the distance to the nearest
-tower. Weather and traffic do nothing. Radii are sized to give about the study's hit rates.
+tower. Traffic does nothing, nor does weather unless asked. Radii are sized to give about the study's hit rates.
 """
 
 from dataclasses import dataclass
@@ -64,7 +64,9 @@ class Files(NamedTuple):
     towers: Path
 
 
-def simulate(n_experiments: int = 56, seed: int = 0, fix_period_s: float = 15.0) -> Experiment:
+def simulate(
+    n_experiments: int = 56, seed: int = 0, fix_period_s: float = 15.0, rain_factor: float = 1.0
+) -> Experiment:
     random = np.random.default_rng(seed)
     towers_m = np.concatenate([_towers(environment, random) for environment in _CENTRES_M])
     entries, fixes, references = [], [], []
@@ -84,7 +86,10 @@ def simulate(n_experiments: int = 56, seed: int = 0, fix_period_s: float = 15.0)
         }
         entries.append(entry)
         references.append(_frame(start, np.arange(len(path_m), dtype=float), path_m))
-        fixes += [_phone_fixes(phone, entry, path_m, towers_m, fix_period_s, random) for phone in PHONES]
+        weather_factor = rain_factor if entry["weather"] == "rainy" else 1.0
+        fixes += [
+            _phone_fixes(phone, entry, path_m, towers_m, fix_period_s, weather_factor, random) for phone in PHONES
+        ]
     tower_lon, tower_lat = _to_plane(*towers_m.T, inverse=True)
     towers = pd.DataFrame({"cell": np.arange(len(towers_m)) + 1, "lon": tower_lon, "lat": tower_lat})
     return Experiment(pd.DataFrame(entries), pd.concat(fixes, ignore_index=True), references, towers)
@@ -108,7 +113,13 @@ def _journey(environment: str, transport: str, duration_s: int, random: np.rando
 
 
 def _phone_fixes(
-    phone: str, entry: dict, path_m: Floats, towers_m: Floats, period_s: float, random: np.random.Generator
+    phone: str,
+    entry: dict,
+    path_m: Floats,
+    towers_m: Floats,
+    period_s: float,
+    weather_factor: float,
+    random: np.random.Generator,
 ) -> pd.DataFrame:
     configuration = CONFIGURATIONS[entry[phone]]
     seconds = np.cumsum(random.uniform(0.5, 1.5, int(2 * len(path_m) / period_s)) * period_s).round(3)
@@ -119,6 +130,7 @@ def _phone_fixes(
         configuration.sigma_m
         * ENVIRONMENT_FACTORS[entry["environment"]]
         * TRANSPORT_FACTORS[entry["transport"]]
+        * weather_factor
         * np.exp(configuration.growth_per_tower_km * tower_km + random.normal(0, 0.1))
     )
     drift = random.normal(size=true_m.shape)
