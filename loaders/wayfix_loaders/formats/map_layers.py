@@ -1,4 +1,4 @@
-"""Shapefiles and GeoPackages. GDAL sees only checked private copies under fixed names, so a file can lead it nowhere."""
+"""Shapefiles and GeoPackages. GDAL sees only checked copies under fixed names, so a file can lead it nowhere."""
 
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""Reads an OpenStreetMap extract. A record is an object tagged as a road, tram line, restriction, land use or address."""
+"""An OpenStreetMap extract. A record is an object tagged as a road, tram line, restriction, land use or address."""
 
 import itertools
 from collections import defaultdict
