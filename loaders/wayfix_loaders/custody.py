@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata as distributions
 
 import numpy as np
@@ -17,6 +18,9 @@ from wayfix_loaders.load import Load
 from wayfix_loaders.options import LoadOptions
 from wayfix_loaders.outcomes import Outcome
 from wayfix_loaders.writer import BulkWriter
+
+# Options that supply what a file leaves out, and change nothing in a file that loads without them.
+_GAP_FILLERS = ("timezone", "date_order", "first_date")
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,18 @@ def changing_evidence(connection: psycopg.Connection) -> Iterator[None]:
         yield
 
 
-def earlier_load(connection: psycopg.Connection, exhibit: Exhibit, options: LoadOptions) -> Outcome | None:
+def earlier_load(
+    connection: psycopg.Connection, exhibit: Exhibit, options: LoadOptions, *, is_one_of_many: bool = False
+) -> Outcome | None:
     """The load that already holds these bytes. Refuses if it was made with other options."""
     query = "select load_id, format, options from raw.loads where sha256 = %s"
     if (found := connection.execute(query, [exhibit.sha256]).fetchone()) is None:
         return None
     load_id, format_name, earlier_options = found
     stated = options.stated()
+    if is_one_of_many:
+        # A folder is loaded again with --timezone for the one file that asked for it. The others did without.
+        stated = {name: value for name, value in stated.items() if name in earlier_options or name not in _GAP_FILLERS}
     if earlier_options != stated:
         names = sorted(name for name in earlier_options | stated if earlier_options.get(name) != stated.get(name))
         differences = ", ".join(f"{name} was {str(earlier_options.get(name, 'not given'))[:60]}" for name in names)
@@ -96,6 +105,7 @@ def record_load(
     for (table, _, _), contents in writer.contents.items():
         rows[table] += contents.n_rows
     outcome = Outcome(exhibit.label, "loaded", load_id, format_name, load.n_read, n_loaded, load.rejected, load.unused)
+    outcome.flagged = load.flagged
     outcome.rows, outcome.devices, outcome.notes = rows, load.devices.names, [one_line(note) for note in load.notes]
     return outcome, load.devices.made_up_name
 
@@ -136,6 +146,7 @@ def _account() -> str:
         return f"uid {os.getuid()}"
 
 
+@cache
 def _version() -> str:
     try:
         return distributions.version("wayfix")

@@ -1,5 +1,6 @@
 """Which device and subject the rows of a load belong to."""
 
+import bisect
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -113,10 +114,17 @@ class Devices:
         return self.named(chosen or name or subject or "", subject=subject)
 
     def free_name(self) -> str:
-        rows = self._query("select device from raw.devices where starts_with(device, %s)", self._file_stem)
-        taken = {name for (name,) in rows}
-        candidates = itertools.chain([self._file_stem], (f"{self._file_stem}-{n}" for n in itertools.count(2)))
-        return next(name for name in candidates if name not in taken)
+        """The file's name, or if a device has it, that name with a free number behind it."""
+
+        def is_free(n: int) -> bool:
+            return not self._query("select 1 from raw.devices where device = %s", numbered(n))
+
+        def numbered(n: int) -> str:
+            return f"{self._file_stem}-{n}" if n > 1 else self._file_stem
+
+        # By doubling and halving, since a folder can hold thousands of files called track.gpx.
+        free = next(2**power for power in itertools.count() if is_free(2**power))
+        return numbered(bisect.bisect_left(range(free), True, free // 2 + 1, key=is_free))
 
     def _find_or_create(self, name: str, subject: str | None, tag: str | None, wants_reference: bool) -> int:
         _check_name("device", name)

@@ -8,7 +8,7 @@ import numpy as np
 import psycopg
 import pyarrow as pa
 
-from wayfix_loaders.binary_copy import is_column
+from wayfix_loaders.binary_copy import is_column, to_arrow
 from wayfix_loaders.devices import Devices
 from wayfix_loaders.options import LoadOptions
 from wayfix_loaders.writer import BulkWriter
@@ -35,6 +35,7 @@ class Load:
         self.rejected: Counter[str] = Counter()
         self.first_rejected: dict[str, int] = {}
         self.unused: Counter[str] = Counter()
+        self.flagged: Counter[str] = Counter()
         self.notes: list[str] = []
 
     def query(self, statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
@@ -103,6 +104,9 @@ class Load:
             n_records = select(n_records, where)
         if "device_id" in columns:
             columns["subject_id"] = self.devices.subjects_of(columns["device_id"])
+        if is_column(flags := columns.get("flags")):
+            raised = to_arrow(flags, "_text").flatten().value_counts().to_pylist()
+            self.flagged.update({entry["values"]: entry["counts"] for entry in raised})
         self._writer.write(table, columns, n_records)
 
     def write_rows(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:

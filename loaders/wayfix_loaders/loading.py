@@ -44,8 +44,10 @@ def load_paths(
 
     A bad file changes nothing and does not stop the others; BadInput is raised at the end, with a line for each.
     """
-    run = _Run(connection, options or LoadOptions(), on_outcome, shows_progress)
-    for parts in takeout.group_parts(Path(path) for path in ([paths] if isinstance(paths, (str, Path)) else paths)):
+    given = [Path(path) for path in ([paths] if isinstance(paths, (str, Path)) else paths)]
+    has_many_files = len(given) > 1 or any(map(os.path.isdir, given))
+    run = _Run(connection, options or LoadOptions(), on_outcome, shows_progress, has_many_files)
+    for parts in takeout.group_parts(given):
         if os.path.isdir(parts[0]):  # noqa: PTH112 (Path.is_dir raises for a folder that may not be searched)
             run.load_folder(parts[0])
         else:
@@ -100,11 +102,13 @@ class _Run:
         options: LoadOptions,
         on_outcome: Callable[[Outcome], None],
         shows_progress: bool,
+        has_many_files: bool,
     ) -> None:
         self._connection = connection
         self._options = options
         self._on_outcome = on_outcome
         self._shows_progress = shows_progress
+        self._has_many_files = has_many_files
         self._export_devices: dict[str, str] = {}
         self.outcomes: list[Outcome] = []
         self.failures: list[str] = []
@@ -161,18 +165,35 @@ class _Run:
                 if found := registry.file_format(source):
                     export = found.export_of(source) if found.export_of else None
                     yield self._load(source, label, found.name, lambda load: found.read(load, source), export)
-                elif archives.is_archive(source) and not tabular.is_workbook(source):
+                elif archives.is_archive(source) and not tabular.is_office_file(source):
                     for member in archives.members(source):
-                        yield from self._load_source(member, one_line(f"{source.path.name}: {member.member}"))
+                        yield from self._load_member(member, one_line(f"{source.path.name}: {member.member}"))
                 else:
                     yield self._load(source, label, *tabular.reader_of_file(source, self._options))
             except NoEvidence as error:
                 yield Outcome(label, "skipped", notes=[one_line(error)])
 
+    def _load_member(self, member: Source, label: str) -> Iterable[Outcome]:
+        """A Takeout also holds the user's Drive and mail, whose faults must not keep the history out."""
+        with _named_errors(label):
+            if not takeout.is_of_other_product(member):
+                return self._load_source(member, label)
+        try:
+            with self._connection.transaction():
+                return list(self._load_source(member, label))
+        except BadInput as error:
+            with _named_errors(label):
+                # Reading it through raises if the fault is the archive's own.
+                _ = member.sha256
+            return [Outcome(label, "skipped", notes=[str(error).removeprefix(f"{label}: ")])]
+
     def _load(
         self, source: Source, label: str, format_name: str, read: tabular.Reader, export: str | None = None
     ) -> Outcome:
-        stem = re.sub(r"(\.[A-Za-z]\w{0,6}){1,2}$", "", PurePosixPath(export or source.location).name)
+        named_after = PurePosixPath(export or source.location)
+        if source.archive and named_after.name == "doc.kml":  # as in every KMZ
+            named_after = source.archive.location
+        stem = re.sub(r"(\.[A-Za-z]\w{0,6}){1,2}$", "", named_after.name)
         archive_sha256 = source.outermost.sha256 if source.archive else None
         exhibit = Exhibit(
             label,
@@ -180,7 +201,7 @@ class _Run:
             one_line(stem)[:100].strip() or "device",
             *(source.sha256, source.size_bytes, source.member, archive_sha256),
         )
-        if earlier := earlier_load(self._connection, exhibit, self._options):
+        if earlier := earlier_load(self._connection, exhibit, self._options, is_one_of_many=self._has_many_files):
             return earlier
         with tqdm(
             desc=one_line(source.location.name),

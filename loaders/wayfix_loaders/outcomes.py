@@ -15,6 +15,7 @@ class Outcome:
     n_loaded: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     unused: Counter[str] = field(default_factory=Counter)
+    flagged: Counter[str] = field(default_factory=Counter)
     rows: Counter[str] = field(default_factory=Counter)
     devices: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -32,6 +33,7 @@ class Outcome:
             f" + {self.unused.total():,} unused",
             *(f"rejected {count:,}: {reason}" for reason, count in self.rejected.most_common()),
             *(f"unused {count:,}: {reason}" for reason, count in self.unused.most_common(5)),
+            *(f"flagged {count:,}: {flag}" for flag, count in self.flagged.most_common()),
             *self.notes,
         ]
         return "\n  ".join(lines)

@@ -1,7 +1,9 @@
 """Google Takeout exports: their parts, and what to say when they hold no history."""
 
 import re
+import zlib
 from collections.abc import Iterable
+from lzma import LZMAError
 from pathlib import Path
 
 from wayfix_loaders.outcomes import Outcome
@@ -17,6 +19,9 @@ NO_RADII = (
     " raw signals of an Android phone's own export, which cover about its last 30 days."
 )
 
+_HISTORY = re.compile(
+    r'latitudeE7|"(timelineObjects|timelineEdits|deviceSettings|semanticSegments)"|<gx:Track|^\W*locations"'
+)
 _PART = re.compile(r"(takeout-\d{8}T\d{6}Z)(?:-\d+)+\.(?:zip|tgz|tar\.gz)", re.IGNORECASE)
 
 
@@ -34,6 +39,16 @@ def export_of_month(source: Source) -> str:
     if re.fullmatch(r"\d{4}", folder.name):
         return _PART.sub(r"\1", str(folder.parent))
     return _PART.sub(r"\1", str(source.location))
+
+
+def is_of_other_product(member: Source) -> bool:
+    """Whether a member of a Takeout is no part of the history. Folder names are translated, so content decides."""
+    if not (member.member or "").removeprefix("./").startswith("Takeout/"):
+        return False
+    try:
+        return _HISTORY.search(member.head_text[:10_000]) is None
+    except (EOFError, LZMAError, OSError, zlib.error):
+        return True
 
 
 def lack_of_evidence(outcomes: list[Outcome]) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import psycopg
@@ -22,6 +23,7 @@ _COLUMN_TYPES = """
     select attname::text, typname::text from pg_attribute join pg_type on pg_type.oid = atttypid
     where attrelid = format('raw.%%I', %s::text)::regclass and attnum > 0
 """
+_known_types: WeakKeyDictionary[psycopg.Connection, dict[str, dict[str, str]]] = WeakKeyDictionary()
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -47,7 +49,7 @@ class BulkWriter:
         self._connection = connection
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="copy")
         self._in_flight: deque[Future[None]] = deque()
-        self._column_types: dict[str, dict[str, str]] = {}
+        self._column_types = _known_types.setdefault(connection, {})
         self.contents: dict[tuple[str, int | None, int | None], Contents] = {}
 
     def __enter__(self) -> "BulkWriter":

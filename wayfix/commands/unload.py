@@ -19,4 +19,5 @@ def command(loads: tuple[str, ...]) -> None:
             }
         )
         unload(connection, load_ids)
-    click.echo(f"Removed load {', '.join(map(str, load_ids))}. Run `wayfix build` to remove what was derived from it.")
+    removed = f"load {load_ids[0]}" if len(load_ids) == 1 else f"{len(load_ids):,} loads"
+    click.echo(f"Removed {removed}. Run `wayfix build` to remove what was derived from it.")

@@ -1,6 +1,7 @@
 """Takeout's Records.json and its forerunners, with the activity records and Wi-Fi scans that hang on its fixes."""
 
 import math
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wayfix_loaders import takeout
 from wayfix_loaders.fixes import write_fixes
 from wayfix_loaders.google.fields import has_key, has_one_tag
 from wayfix_loaders.google.signals import Lists, write_activities, write_scans
@@ -22,6 +24,7 @@ from wayfix_loaders.values.text import map_distinct, mask
 from wayfix_loaders.values.times import TimeReader, Times, from_unix
 
 _BATCH_RECORDS = 20_000
+_MARKS = re.compile(r'"(latitudeE7|timestampMs|deviceTag)"|"locations"\s*:\s*\[\s*\]')
 
 
 class _Timed(msgspec.Struct, gc=False, rename="camel"):
@@ -109,7 +112,9 @@ def _read(load: Load, source: Source) -> None:
         )
         _write_activities(load, time_reader, records, numbers, device_ids)
         _write_scans(load, time_reader, records, numbers, device_ids)
-    if load.n_read and not has_radii:
+    if not load.n_read:
+        load.note(takeout.EXPORT_ON_PHONE)
+    elif not has_radii:
         load.note("No record has a radius, so this file gives no hit rates.")
 
 
@@ -207,4 +212,9 @@ def _lengths(lists: Sequence[Sequence[Any]]) -> np.ndarray:
     return np.fromiter(map(len, lists), np.int64, len(lists))
 
 
-FORMATS = [Format("google_records", lambda source: has_key(source, "locations"), _read, order=32)]
+def _detect(source: Source) -> bool:
+    # Other programs have lists of "locations" too.
+    return has_key(source, "locations") and _MARKS.search(source.head_text) is not None
+
+
+FORMATS = [Format("google_records", _detect, _read, order=32)]

@@ -63,6 +63,8 @@ class _Points:
         if not segments:
             return
         times = self._time_reader.read(texts.pop("time"))
+        if np.any(times.is_zone_assumed):
+            self._load.note("Times without a zone were read as UTC, as GPX defines them, whatever --timezone says.")
         lon, lat = degrees(texts.pop("lon"), "EW"), degrees(texts.pop("lat"), "NS")
         source, fix = (pc.utf8_lower(trimmed(texts.pop(name))) for name in ("source", "fix"))
         write_fixes(

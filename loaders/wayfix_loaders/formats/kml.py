@@ -1,5 +1,6 @@
 """KML, and so KMZ: tracks and time-stamped points are fixes; placemarks with a time span are visits and trips."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,7 @@ class _Reader:
     ) -> None:
         device_id, name = self._load.devices.default(), placemark.findtext("{*}name")
         details = {"name": name, "data": {key: value for key, value in data.items() if key}}
-        if vertices := " ".join(lines).split():
+        if vertices := re.sub(r", +", ",", " ".join(lines)).split():
             self._trips.add(
                 *(device_id, interval, {"start_": _position(vertices[0]), "end_": _position(vertices[-1])}),
                 details | {"coordinates": vertices},

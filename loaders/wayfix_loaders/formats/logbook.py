@@ -121,7 +121,10 @@ def _entries(load: Load, layout: _Layout, rows: Rows) -> Iterator[dict[str, Any]
 
     intervals = _intervals(layout, rows)
     lon, lat = _surveyed_positions(layout, rows)
-    conditions = {name: cells(column) for name, column in layout.conditions.items()}
+    conditions = {
+        name: without_placeholders(rows.cells(column), but="none").to_pylist()
+        for name, column in layout.conditions.items()
+    }
     experiments, references = cells(layout.experiment), cells(layout.reference)
     devices, configurations = rows.text(layout.device).to_pylist(), cells(layout.configuration)
     phones = {name: cells(column) for column, name in layout.phones.items()}

@@ -1,5 +1,6 @@
 """A table's rows, a batch at a time, with columns read as text, numbers, coordinates or times."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -19,6 +20,7 @@ from wayfix_loaders.values.times import TimeReader, Times
 
 Batch = tuple[np.ndarray, list[pa.Array]]
 
+_BARE_CLOCK = re.compile(r"\d\d?:\d\d(:[\d.,]+)?( ?[AP]M)?")
 CLOCK_ONLY = r"(?i)^T?\d\d?[:.h]\d\d([:.]\d\d([.,]\d*)?)?(\s*[a-z+\-(\x{202f}\x{a0}].*)?$"
 
 
@@ -131,6 +133,9 @@ class Rows:
     ) -> Times:
         """Instants. A cell with only a time of day takes the `date` column; one without a zone, the `zone` column."""
         values = self.cells(column)
+        if date is None and len(values) and (clock := _BARE_CLOCK.fullmatch(str(values[:1].cast("string")[0]))):
+            place = self.table.place(self.record_numbers[0])
+            raise BadInput(f"{place} has the time {clock[0]!r} but no date; add a column called 'date'")
         if date is not None and (is_clock := text.matches(self.text(column), CLOCK_ONLY)).any():
             days = pc.replace_substring_regex(self.text(date), r"[T ]0?0:00(:00(\.0+)?)?Z?$", "")
             # 0.25 is left alone: it could be a quarter of a day.

@@ -12,6 +12,8 @@ from wayfix_loaders.errors import BadInput
 from wayfix_loaders.values.text import map_distinct, matches, without_placeholders
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# 1,234 and 1.234 could be thousands.
+_PROVES_MARK = re.compile(r"\s*[+-]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)\d+([.,])\d+\s*")
 _PART = r"(\d+(?:\.\d*)?)"
 _ANGLE = re.compile(
     rf"([NSEW])? ?([+-])?{_PART} ?[°º:]? ?(?:(?<=[°º: ]){_PART} ?['′’:]? ?(?:(?<=['′’: ]){_PART} ?(?:\"|″|”|'')?)?)? ?([NSEW])?"  # noqa: E501, RUF001
@@ -24,11 +26,7 @@ def _in_thousands(separator: str) -> str:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The one decimal mark that a sample of cells proves. None if it shows both or neither."""
-    marks = set()
-    for cell in cells:
-        number = re.fullmatch(r"[+-]?\d+([.,])\d+", cell.strip())
-        if number and not re.match(_in_thousands(".,"), number[0]):
-            marks.add(number[1])
+    marks = {number[1] for number in map(_PROVES_MARK.fullmatch, cells) if number}
     return marks.pop() if len(marks) == 1 else None
 
 

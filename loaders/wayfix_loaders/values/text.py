@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_BLANKS = pa.array(["", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"])
+_BLANKS = {"-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"}
 
 
 def mask(truths: pa.Array) -> np.ndarray:
@@ -25,10 +25,10 @@ def trimmed(values: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
-def without_placeholders(values: pa.Array) -> pa.Array:
-    """Like `trimmed`, and NULL too for what people write in place of a value, such as n/a."""
+def without_placeholders(values: pa.Array, but: str = "") -> pa.Array:
+    """Like `trimmed`, and NULL too for what people write in place of a value, such as n/a. `but` is a value here."""
     texts = trimmed(values)
-    return pc.if_else(pc.is_in(pc.utf8_lower(texts), _BLANKS), None, texts)
+    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(_BLANKS - {but})), None, texts)
 
 
 def map_distinct(values: pa.Array, function: Callable[[Any], Any], result_type: pa.DataType) -> pa.Array:

@@ -1,5 +1,6 @@
 """Instants from text, Unix time and spreadsheet cells. The host's zone plays no part."""
 
+import re
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
@@ -137,7 +138,13 @@ class TimeReader:
         indices, has_wall = zones.indices.to_numpy(), ~np.isnat(wall)
         for index, name in enumerate(zones.dictionary.to_pylist()):
             zone = _written_zone(name) if name else stated_zone or self._assumed_zone
-            if (name and zone is None) or not (rows := (indices == index) & has_wall).any():
+            if not (rows := (indices == index) & has_wall).any():
+                continue
+            if name and zone is None:
+                if re.fullmatch("[A-Z]{2,4}T", name.strip()):
+                    raise BadInput(
+                        f"the zone {name.strip()!r} is ambiguous or unknown; replace it by an offset such as -06:00"
+                    )
                 continue
             if zone is None:
                 example = np.datetime_as_string(wall[rows][0], "s").replace("T", " ")
