@@ -22,3 +22,6 @@ models:
       +schema: intermediate
     marts:
       +schema: analytics
+    reporting:
+      +materialized: kept_view
+      +schema: reporting

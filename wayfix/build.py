@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfix import resources
+from wayfix.access import require_owner, wait_for_builds
 from wayfix.errors import WayfixError
 from wayfix.files import cache_folder, locked
 from wayfix.workspace import Workspace, libpq_variables
@@ -25,8 +26,8 @@ def build(workspace: Workspace, options: Sequence[str] = (), *, all_tests: bool 
 
 def run_dbt(workspace: Workspace, arguments: Sequence[str]) -> None:
     with workspace.connect() as connection:
-        # Waits for loads and other builds, and keeps them out until the connection closes.
-        connection.execute("select pg_advisory_lock(hashtext('wayfix.build'))")
+        require_owner(connection, "build")
+        wait_for_builds(connection)
         with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
             from dbt.cli.main import dbtRunner
 

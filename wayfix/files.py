@@ -19,11 +19,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / platform_cache) / "wayfix"
 
 
+def _open_privately(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Waits for the lock. The system releases it when its holder dies, so it cannot go stale."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
+    with open(path, "a", opener=_open_privately) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
@@ -39,5 +43,5 @@ def umask(mask: int) -> Iterator[None]:
 
 def write_privately(path: Path, content: bytes) -> None:
     """A new file is for its owner's eyes only."""
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "wb", opener=_open_privately) as file:
         file.write(content)

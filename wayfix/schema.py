@@ -1,5 +1,6 @@
 """Sets a database up: Alembic revisions for what is stored, then the replaceable functions."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import psycopg
@@ -33,6 +34,21 @@ def is_current(connection: psycopg.Connection) -> bool:
     except (psycopg.errors.InvalidSchemaName, psycopg.errors.UndefinedFunction):
         return False
     return row == (resources.code_fingerprint(),)
+
+
+def bring_up_to_date(connection: psycopg.Connection, url: str) -> None:
+    if connection.info.parameter_status("is_superuser") == "on":
+        if not is_current(connection):
+            set_up(url)
+        connection.execute("select wayfix._grant_access() where not wayfix._has_own_roles()")
+        return
+    # The dashboard role may not even ask, and has no use for the functions.
+    with suppress(psycopg.errors.InsufficientPrivilege):
+        if not is_current(connection):
+            raise WayfixError(
+                f"the database is not set up for this version of wayfix, and {connection.info.user} is no superuser:"
+                " run any wayfix command as the owner first"
+            )
 
 
 def engine(url: str) -> "sqlalchemy.Engine":
@@ -89,6 +105,6 @@ def install_functions(connection: psycopg.Connection) -> None:
         create or replace function wayfix.code_version() returns text
         language sql stable parallel safe return '{resources.code_fingerprint()}';
         comment on function wayfix.code_version is 'A fingerprint of the installed SQL and Python code.';
-        revoke execute on all routines in schema wayfix from public;
+        select wayfix._grant_access();
         """.encode()
     )

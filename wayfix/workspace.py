@@ -29,9 +29,15 @@ class Workspace:
     def server(self) -> EmbeddedServer:
         return EmbeddedServer(self.home)
 
+    def _make_home(self) -> None:
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder with other things in it keeps its mode. Whatever wayfix puts there is private by itself.
+        if self.home.stat().st_uid == os.geteuid() and not any(self.home.iterdir()):
+            self.home.chmod(0o700)
+
     def folder(self, name: str) -> Path:
         """A private folder inside the workspace."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_home()
         (self.home / name).mkdir(mode=0o700, exist_ok=True)
         return self.home / name
 
@@ -39,7 +45,7 @@ class Workspace:
         """Starts the embedded server if this workspace uses it. The schema may not be there yet."""
         if self.own_server_url:
             return self.own_server_url
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_home()
         server = self.server
         server.ensure_running()
         return server.url
@@ -53,8 +59,7 @@ class Workspace:
             raise WayfixError(f"cannot connect to the database: {error}") from error
         try:
             connection.execute("set timezone = 'UTC'; set datestyle = 'ISO'")
-            if not schema.is_current(connection):
-                schema.set_up(url)
+            schema.bring_up_to_date(connection, url)
         except BaseException:
             connection.close()
             raise

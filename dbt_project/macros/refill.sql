@@ -15,10 +15,15 @@
     {% for name, column in model.columns.items() if column.description %}
         {% do descriptions.update({name: column.description}) %}
     {% endfor %}
+    {% set shows = model.config.get('shows', 'people') if this.schema == 'reporting' else none %}
+    {% if shows and kind != 'view' %}
+        {{ exceptions.raise_compiler_error('a reporting model must be a kept_view; keep its rows in a mart') }}
+    {% endif %}
     {% set request = {
         'relation': plain_name(this),
         'kind': kind,
-        'query': query,
+        'query': guarded(query, shows) if shows is not none else query,
+        'shows': shows,
         'by_device': model.config.get('refill_by') == 'device',
         'by_content': model.config.get('versioned_by') == 'content',
         'inputs': inputs_of(model),

@@ -115,6 +115,10 @@ begin
     if is_redefined then
         perform wayfix._shape(target, model ->> 'kind', model ->> 'query');
         perform wayfix._describe(target::regclass, model ->> 'description', model -> 'column_descriptions');
+        if model ->> 'shows' is not null then
+            perform wayfix._guard_reporting_view(target::regclass, model ->> 'shows');
+        end if;
+        perform wayfix._grant_on_built(target::regclass);
         if is_table then
             perform wayfix._store_packed_values_plainly(target::regclass, model -> 'indexes');
         end if;

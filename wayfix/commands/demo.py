@@ -34,6 +34,7 @@ def command() -> None:
         load_demo(connection, workspace.folder("demo-files"))
         click.echo("Building (the first build also compiles the numerical code)", err=True)
         build(workspace, ["--quiet"])
+        connection.execute("select wayfix.set_access(shows_people => true)")
         write_report(workspace, report)
         click.echo("Hit rates of simulated phones:\n")
         print_results(connection.execute(HIT_RATES))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ import psycopg
 
 from wayfix import resources
 from wayfix.errors import WayfixError
-from wayfix.files import cache_folder, locked
+from wayfix.files import cache_folder, locked, write_privately
 from wayfix.server.account import ServerAccount
 from wayfix.server.runtime import published_udfs, runtime_prefix
 
@@ -25,7 +26,6 @@ START_TIMEOUT_S = 600  # recovery after a kill can take minutes
 STOP_TIMEOUT_S = 120
 
 SETTINGS = {
-    "listen_addresses": "''",
     "search_path": "public",
     "timezone": "UTC",
     "log_timezone": "UTC",
@@ -51,13 +51,41 @@ class EmbeddedServer:
         self._home = home
         self._data = home / "database"
         self._log = home / "server.log"
+        self._port_file = home / "tcp-port"
         self._account = ServerAccount()
         # Not in the workspace, whose path may be longer than the 107 bytes that a socket allows.
         self._sockets = Path(f"/tmp/wayfix-{os.geteuid()}-{hashlib.sha256(bytes(home)).hexdigest()[:16]}")
 
     @property
     def url(self) -> str:
-        return f"postgresql://{OWNER}@/{DATABASE}?host={quote(str(self._sockets))}&port=5432"
+        return f"postgresql://{OWNER}@/{DATABASE}?host={quote(str(self._sockets))}&port={self._port}"
+
+    @property
+    def tcp_port(self) -> int | None:
+        return int(self._port_file.read_text()) if self._port_file.exists() else None
+
+    @property
+    def _port(self) -> int:
+        """It is also part of the socket's name."""
+        return self.tcp_port or 5432
+
+    def open_tcp(self, port: int | None = None) -> int:
+        """Listens on loopback from now on, for roles with a password. A new port takes a restart."""
+        if self.tcp_port and port in (None, self.tcp_port):
+            return self.tcp_port
+        try:
+            with socket.create_server(("127.0.0.1", port or 0)) as trial:
+                chosen: int = trial.getsockname()[1]
+        except OSError as error:
+            raise WayfixError(f"cannot listen on port {port}: {error.strerror}") from error
+        write_privately(self._port_file, str(chosen).encode())
+        self.ensure_running()
+        return chosen
+
+    def close_tcp(self) -> None:
+        if self.tcp_port:
+            self._port_file.unlink()
+            self.stop()
 
     def ensure_running(self) -> None:
         # Before any connection, so that another user cannot pose as the server.
@@ -93,7 +121,7 @@ class EmbeddedServer:
         return self._data.exists() and name == (self._cluster_name(),)
 
     def _cluster_name(self) -> str:
-        return f"wayfix-{self._data.stat().st_ino}-{resources.udfs_fingerprint()}"
+        return f"wayfix-{self._data.stat().st_ino}-{resources.udfs_fingerprint()}-{self.tcp_port or 0}"
 
     def _processes(self) -> list[psutil.Process]:
         """Found by working folder, since the number in a stale lock file may by now be another program's."""
@@ -119,7 +147,7 @@ class EmbeddedServer:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             time.sleep(0.05)
-        for lock_file in (self._data / "postmaster.pid", self._sockets / ".s.PGSQL.5432.lock"):
+        for lock_file in (self._data / "postmaster.pid", *self._sockets.glob(".s.PGSQL.*.lock")):
             lock_file.unlink(missing_ok=True)
         return bool(processes)
 
@@ -144,12 +172,18 @@ class EmbeddedServer:
 
     def _configure(self) -> None:
         settings = SETTINGS | {
+            "listen_addresses": "'127.0.0.1'" if self.tcp_port else "''",
+            "port": str(self._port),
             "unix_socket_directories": f"'{self._sockets}'",
             "cluster_name": f"'{self._cluster_name()}'",
         }
         files = {
             "wayfix.conf": "".join(f"{name} = {value}\n" for name, value in settings.items()),
-            "pg_hba.conf": "local all all peer map=owner\n",
+            "pg_hba.conf": (
+                "local all all peer map=owner\n"
+                f"host all {OWNER} all reject\n"
+                f"host {DATABASE} all 127.0.0.1/32 scram-sha-256\n"
+            ),
             "pg_ident.conf": f'owner "{self._account.user.pw_name}" all\n',
         }
         for name, text in files.items():
@@ -164,7 +198,8 @@ class EmbeddedServer:
         deadline = time.monotonic() + START_TIMEOUT_S
         while not self._answers():
             if postmaster.poll() is not None or time.monotonic() > deadline:
-                raise self._failure("start")
+                port = f" on port {self.tcp_port}, which `wayfix access --close-tcp` gives up" if self.tcp_port else ""
+                raise self._failure(f"start{port}")
             time.sleep(0.03)
 
     def _run(self, program: str, folder: Path, arguments: list[str]) -> subprocess.Popen[bytes]:
@@ -188,6 +223,7 @@ class EmbeddedServer:
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
         }
+        self._log.touch(mode=0o600)
         with self._log.open("ab") as log:
             try:
                 return self._account.start([prefix / "bin" / program, *arguments], folder, environment, log)
