@@ -143,18 +143,23 @@ begin
         current_database(), loader, analyst, dashboard
     );
     for command in
-        -- A loader reads the account of loads, logbooks and maps, but no subject's records.
-        select format('grant select on %s to %I', oid::regclass, loader)
+        -- A loader reads the account of loads, logbooks and maps. Of a subject's records it sees only the origin.
+        select format(
+            'grant select %s on %s to %I',
+            case when wayfix._columns(oid) @> array['subject_id integer', 'record_number integer']
+                then '(subject_id, load_id)'
+            end,
+            oid::regclass, loader
+        )
         from pg_class
         where relnamespace = 'raw'::regnamespace and relkind = 'r'
-            and not wayfix._columns(oid) @> array['subject_id integer', 'record_number integer']
         union all
         -- Other functions run with the caller's rights, so they can do nothing that the caller cannot.
         select format('grant execute on routine %s to %I', oid::regprocedure, analyst)
         from pg_proc
         where pronamespace = 'wayfix'::regnamespace and not (prosecdef and starts_with(proname, '_'))
         union all
-        -- ST_EstimatedExtent reads any table's statistics with its owner's rights.
+        -- In older PostGIS, ST_EstimatedExtent reads any table's statistics with its owner's rights.
         select format('revoke execute on routine %s from public', oid::regprocedure)
         from pg_proc
         where pronamespace = 'public'::regnamespace and prosecdef and starts_with(proname, 'st_')

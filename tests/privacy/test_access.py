@@ -74,7 +74,6 @@ def town(new_case):
         "create table public.mine ()",
         "create view reporting.mine as select 1",
         "select wayfix.set_access(shows_people => true)",
-        "select st_estimatedextent('analytics', 'tracks', 'track')",
         "delete from raw.fixes",
         "update raw.loads set sha256 = ''",
         "delete from analytics.stays",
@@ -102,8 +101,11 @@ def test_the_dashboard_reads_all_of_reporting_and_nothing_else(town):
         with logged_in(town, "dashboard") as dashboard:
             readable = {each.name for each in relations if may(dashboard, f"table {each.name}")}
             assert not may(dashboard, "select wayfix.code_version()")
+            assert not may(dashboard, "select st_estimatedextent('analytics', 'tracks', 'track')")
             assert not may(dashboard, "create temporary table mine ()")
-            assert dashboard.run("sql", "select count(*) from reporting.visited_places", "--csv").stdout == "count\n10\n"
+            assert (
+                dashboard.run("sql", "select count(*) from reporting.visited_places", "--csv").stdout == "count\n10\n"
+            )
     finally:
         town.run("access", "--hide-people")
     assert readable == {each.name for each in relations if each.schema == "reporting"} != set()
