@@ -49,7 +49,9 @@ def stored_routes(connection: psycopg.Connection, devices: Sequence[str], table:
     return list(routes.values())
 
 
-def scores(connection: psycopg.Connection, journeys: dict[str, Journey], table: str = "analytics.matched_routes") -> Floats:
+def scores(
+    connection: psycopg.Connection, journeys: dict[str, Journey], table: str = "analytics.matched_routes"
+) -> Floats:
     return _scored(list(journeys.values()), stored_routes(connection, list(journeys), table))
 
 
@@ -91,7 +93,10 @@ def _kubicka(bench: Bench, folder: Path) -> None:
     cases = {path.name[:8]: data.kubicka(path, _KUBICKA_MARGIN_M) for path in archives[: bench.sized(len(archives))]}
     journeys = {name: journey for name, (journey, _) in cases.items()}
     roads = data.write_arcs(bench.scratch / "arcs.csv", np.concatenate([arcs for _, arcs in cases.values()]))
-    with _built(bench, "+matched_routes", roads, data.write_fixes(bench.scratch / "k.csv", journeys)) as (_, connection):
+    with _built(bench, "+matched_routes", roads, data.write_fixes(bench.scratch / "k.csv", journeys)) as (
+        _,
+        connection,
+    ):
         results = {"wayfix": scores(connection, journeys)}
     jobs = []
     for journey, arcs in cases.values():
@@ -140,7 +145,7 @@ def _cpu_s(workspace: Workspace, connection: psycopg.Connection, model: str, dev
 
 def _speed(bench: Bench, pbf: Path) -> None:
     n_drives = bench.sized(1000)
-    with _built(bench, "+road_links", pbf) as (workspace, connection):
+    with _built(bench, "+matched_routes", pbf) as (workspace, connection):
         links = _car_links(connection)
         drives = Streets(*zip(*links, strict=True)).random_drives(2 * n_drives, seed=6)
         journeys = [Journey(drive, [drive.route]) for drive in drives]
@@ -158,7 +163,6 @@ def _speed(bench: Bench, pbf: Path) -> None:
 
         bench.wayfix(workspace, "load", *files)
         bench.wayfix(workspace, "build", "--select", "+trips")
-        bench.wayfix(workspace, "dbt", "compile", "--select", "matched_routes")
         started = time.perf_counter()
         _cpu_s(workspace, connection, "matched_routes", "60s-other-0")
         bench.record("One drive in a new session, with its imports", f"{time.perf_counter() - started:.1f} s")
@@ -179,7 +183,9 @@ def _speed(bench: Bench, pbf: Path) -> None:
             best = max(rates, key=rates.__getitem__)
             label = f"{n_drives:,} simulated drives at {period_s} s, wayfix"
             mismatch = _pooled(scores(connection, scored, "public.timed"))
-            bench.record(f"{label}: fixes/s; mismatch", f"{rate:,.0f} ({rate / rates[best]:.2f}x {best}); {mismatch}", "2x")
+            bench.record(
+                f"{label}: fixes/s; mismatch", f"{rate:,.0f} ({rate / rates[best]:.2f}x {best}); {mismatch}", "2x"
+            )
             peer_s = peers[best][period_s]["preprocessing_s"] + n_fixes[-1] / rates[best]
             bench.record(f"{label}: from cold, network included", f"{cold_s:.1f} s", f"{best}'s {peer_s:.1f} s")
 

@@ -71,7 +71,9 @@ def kubicka(archive: Path, margin_m: float) -> tuple[Journey, Floats]:
         }
     arcs, route = tables[".nodes"][tables[".arcs"]], tables[".route"][:, 0]
     lon, lat, seconds = tables[".track"].T
-    away_m, _ = KDTree(earth_centred(lon, lat)[::5]).query(earth_centred(*tables[".nodes"].T), distance_upper_bound=margin_m)
+    away_m, _ = KDTree(earth_centred(lon, lat)[::5]).query(
+        earth_centred(*tables[".nodes"].T), distance_upper_bound=margin_m
+    )
     is_kept = np.isfinite(away_m)[tables[".arcs"]].any(axis=1)
     is_kept[route] = True
     return Journey(Drive(arcs[route].reshape(-1, 2), seconds, lon, lat), list(arcs[route])), arcs[is_kept]

@@ -120,7 +120,9 @@ def fastmm_matcher(job: dict[str, Any], folder: Path) -> Matcher:
 def outcomes(name: str, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         started_s = cpu_s()
-        prepare = {"Valhalla": valhalla_matcher, "OSRM": osrm_matcher, "fastmm": fastmm_matcher}[name](job, Path(folder))
+        prepare = {"Valhalla": valhalla_matcher, "OSRM": osrm_matcher, "fastmm": fastmm_matcher}[name](
+            job, Path(folder)
+        )
         preprocessing_s = cpu_s() - started_s
         for batch in job["batches"]:
             matching_s, routes = 0.0, []

@@ -1,7 +1,7 @@
 {% macro matching_settings() %}
     {{ return({
         'assumed_speed_kmh': (50, 'Speed of cars on a road with neither a speed nor a class, in km/h.'),
-        'fast_road_kmh': (90, 'A one-way road this fast, in km/h, cannot be joined or left at a sharp angle without losing time.'),
+        'fast_road_kmh': (55, 'In a map without node ids, a one-way road this fast, in km/h, cannot be joined or left at a sharp angle without losing time.'),
         'sharp_turn_s': (15, 'Seconds that such a turn costs. It also keeps routes off bridges that a file shows as crossroads.'),
         'min_route_confidence': (0.5, 'Least confidence, from 0 to 1, of a piece of route that counts for speeds and habits.'),
         'speed_prior_s': (30, 'Seconds of driving on a road that weigh as much as its fallback speed.'),

@@ -72,12 +72,12 @@ def move_costs(
                     cost += moves.turn_cost[pair] + turn_cost(last_heading, first_heading, leaving, goal, model)
                     cost *= turn_weight
                 haste = (time_s - expected.time_s[hop]) * per_sigma
-                time_cost = min(haste * haste / 2, model.max_fast_cost if haste > 0 else model.max_slow_cost)
+                time_cost = haste * haste / 2
+                time_cost /= 1 + time_cost / (model.max_fast_cost if haste > 0 else model.max_slow_cost)
                 # Drivers prefer fast roads: time lost on a slow one counts like the detour that it would pay for.
                 lost_m = model.slow_road_weight * (time_s * expected.usual_speed_mps[hop] - max(length_m, 0.0))
-                cost += (abs(length_m - hops.straight_m[hop]) + lost_m) * per_beta + expected.time_weight[
-                    hop
-                ] * time_cost
+                detour_cost = (abs(length_m - hops.straight_m[hop]) + lost_m) * per_beta
+                cost += detour_cost + expected.time_weight[hop] * time_cost
                 costs[move], departures[move] = cost if time_s <= limit_s or pair == SAME_LINK else np.inf, row
 
         for row in range(n_origins):

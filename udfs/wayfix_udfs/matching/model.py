@@ -21,7 +21,7 @@ PROFILES = {
 class Model(NamedTuple):
     # Position noise, per axis. The prior is the 7.6 m of Krumm, Letchner and Horvitz.
     prior_sigma_m: float = 7.6
-    min_sigma_m: float = 3.0
+    min_sigma_m: float = 4.0
     max_sigma_m: float = 150.0
     # Beyond this many sigmas the Gaussian goes on as an exponential: maps and receivers both have heavy tails.
     gaussian_sigmas: float = 2.5
@@ -34,22 +34,22 @@ class Model(NamedTuple):
     min_radius_m: float = 70.0
     min_shortlist_m: float = 40.0
     shortlist_sigmas: float = 4.0
-    max_candidates: int = 24
+    max_candidates: int = 16
 
     # Newson and Krumm's distance term: the scale of |route - straight line| grows with the step.
     beta_sigmas: float = 2.5
     beta_per_m: float = 0.03
-    beta_per_s: float = 0.3
+    beta_per_s: float = 1.0
 
     # The time term. Being slower than the router costs little, so a jam cannot pay for a detour.
     time_sigma_s: float = 3.0
     time_sigma_per_s: float = 0.2
     max_slow_cost: float = 1.0
-    max_fast_cost: float = 8.0
+    max_fast_cost: float = 4.0
     assumed_speed_weight: float = 0.3
-    slow_road_weight: float = 0.3
+    slow_road_weight: float = 0.5
 
-    turn_cost: float = 0.5
+    turn_cost: float = 0.55
     turn_cost_per_s: float = 0.1
     u_turn_cost: float = 4.0
     cornering_mps: float = 10.0

@@ -23,8 +23,9 @@ edge_ends as not materialized (
         edges.source_id,
         ends.vertex,
         ends.node,
+        -- Only node ids tell a bridge from a crossroads for certain.
         edges.car_oneway <> 0 and edges.car_kmh >= {{ setting('fast_road_kmh') }} and not edges.is_speed_assumed
-            as is_fast
+        and ends.node is null as is_fast
     from {{ ref('road_edges') }} as edges
     cross join lateral (
         values (edges.source, edges.source_node), (edges.target, edges.target_node)
