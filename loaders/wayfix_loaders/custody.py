@@ -104,9 +104,16 @@ def record_load(
     rows: Counter[str] = Counter()
     for (table, _, _), contents in writer.contents.items():
         rows[table] += contents.n_rows
-    outcome = Outcome(exhibit.label, "loaded", load_id, format_name, load.n_read, n_loaded, load.rejected, load.unused)
-    outcome.flagged = load.flagged
-    outcome.rows, outcome.devices, outcome.notes = rows, load.devices.names, [one_line(note) for note in load.notes]
+    outcome = Outcome(
+        *(exhibit.label, "loaded", load_id, format_name, load.n_read, n_loaded),
+        rejected=load.rejected,
+        first_rejected=load.first_rejected,
+        unused=load.unused,
+        flagged=load.flagged,
+        rows=rows,
+        devices=load.devices.names,
+        notes=[one_line(note) for note in load.notes],
+    )
     return outcome, load.devices.made_up_name
 
 

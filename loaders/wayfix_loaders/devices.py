@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,7 @@ class Devices:
     def __init__(self, query: Query, options: LoadOptions, file_stem: str, export: str | None) -> None:
         self._query = query
         self._options = options
-        self._file_stem = file_stem
+        self._file_stem = plain_name(file_stem)
         self._export = export
         self._ids: dict[tuple[str, str | None], int] = {}
         self._subject_ids: dict[int, int] = {}
@@ -42,6 +43,7 @@ class Devices:
 
     def named(self, name: str, *, subject: str | None = None, tag: str | None = None, is_truth: bool = False) -> int:
         """The device of exactly this name. `is_truth` makes it a reference even without --reference."""
+        name = plain_name(name)
         if (name, subject) not in self._ids:
             self._ids[name, subject] = self._find_or_create(name, subject, tag, is_truth or self._options.is_reference)
         return self._ids[name, subject]
@@ -78,7 +80,7 @@ class Devices:
         return self.named(f"{chosen}-{tag or 'untagged'}", tag=tag)
 
     def subject_id(self, subject: str) -> int:
-        _check_name("subject", subject)
+        _check_name("subject", subject := plain_name(subject))
         found = self._query("select subject_id from raw.subjects where subject = %s", subject)
         created = found or self._query("insert into raw.subjects (subject) values (%s) returning subject_id", subject)
         return created[0][0]
@@ -130,7 +132,7 @@ class Devices:
         _check_name("device", name)
         if subject and self._options.subject not in (None, subject):
             raise BadInput(f"names the subject {subject!r}, but --subject says {self._options.subject!r}")
-        subject = subject or self._options.subject
+        subject = plain_name(subject or self._options.subject or "") or None
         found = self._query(
             "select device_id, subject_id, subject, is_reference"
             " from raw.devices join raw.subjects using (subject_id) where device = %s",
@@ -160,6 +162,11 @@ class Devices:
         return device_id
 
 
+def plain_name(name: str) -> str:
+    """Names that look the same are the same, whichever way their accents and spaces are encoded."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ")
+
+
 def _check_name(kind: str, name: str) -> None:
-    if len(name) > limits.NAME_LENGTH or not name.replace("\xa0", " ").isprintable():
+    if len(name) > limits.NAME_LENGTH or not name.replace("\u200d", "").isprintable():
         raise BadInput(f"the {kind} name {name[:40]!r} must be printable and {limits.NAME_LENGTH} characters at most")

@@ -78,7 +78,7 @@ def write_fixes(
         "lat": lat,
         "utc_offset_min": times.offset_min,
         "kind": kind,
-        "source": pc.ascii_lower(source) if isinstance(source, pa.Array) else source,
+        "source": pc.ascii_lower(pc.ascii_trim_whitespace(source)) if isinstance(source, pa.Array) else source,
         "flags": flag_lists(flags, len(lon)),
         **other_columns,
     }

@@ -35,6 +35,8 @@ def top_level_values(
         while not scanner.take(b"}"):
             if not is_first:
                 scanner.expect(b",")
+                if scanner.take(b"}"):
+                    raise BadInput("is not valid JSON: an object ends in a comma")
             is_first = False
             key = _decode(scanner.match(_KEY))
             runs = scanner.runs((decoders or {}).get(key)) if scanner.take(b"[") else [_decode(scanner.single_value())]

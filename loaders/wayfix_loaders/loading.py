@@ -38,15 +38,17 @@ def load_paths(
     options: LoadOptions | None = None,
     *,
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
+    on_failure: Callable[[list[Path], str], None] = lambda parts, message: None,
     shows_progress: bool = False,
 ) -> list[Outcome]:
     """Load files, folders and archives. Each file or archive is one transaction.
 
     A bad file changes nothing and does not stop the others; BadInput is raised at the end, with a line for each.
+    `on_failure` is told each line at once, with the file, folder or parts of a Takeout that it is about.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, (str, Path)) else paths)]
     has_many_files = len(given) > 1 or any(map(os.path.isdir, given))
-    run = _Run(connection, options or LoadOptions(), on_outcome, shows_progress, has_many_files)
+    run = _Run(connection, options or LoadOptions(), on_outcome, on_failure, shows_progress, has_many_files)
     for parts in takeout.group_parts(given):
         if os.path.isdir(parts[0]):  # noqa: PTH112 (Path.is_dir raises for a folder that may not be searched)
             run.load_folder(parts[0])
@@ -101,12 +103,14 @@ class _Run:
         connection: psycopg.Connection,
         options: LoadOptions,
         on_outcome: Callable[[Outcome], None],
+        on_failure: Callable[[list[Path], str], None],
         shows_progress: bool,
         has_many_files: bool,
     ) -> None:
         self._connection = connection
         self._options = options
         self._on_outcome = on_outcome
+        self._on_failure = on_failure
         self._shows_progress = shows_progress
         self._has_many_files = has_many_files
         self._export_devices: dict[str, str] = {}
@@ -118,7 +122,7 @@ class _Run:
         for parts in takeout.group_parts(self._files_under(folder)):
             self.load_file(parts, is_named=False)
         if len(self.failures) == n_failures and (problem := takeout.lack_of_evidence(self.outcomes[n_outcomes:])):
-            self.failures.append(one_line(f"{folder}: {problem}"))
+            self._fail([folder], f"{folder}: {problem}")
 
     def load_file(self, parts: list[Path], *, is_named: bool) -> None:
         """Load one file, or all parts of one Takeout, in one transaction."""
@@ -133,15 +137,19 @@ class _Run:
                     raise BadInput(problem)
         except BadInput as error:
             self._export_devices = export_devices
-            self.failures.append(str(error))
+            self._fail(parts, str(error))
             return
         self.outcomes += outcomes
         for outcome in outcomes:
             self._on_outcome(outcome)
 
+    def _fail(self, parts: list[Path], message: str) -> None:
+        self.failures.append(one_line(message))
+        self._on_failure(parts, self.failures[-1])
+
     def _files_under(self, folder: Path) -> Iterator[Path]:
         def fail(error: OSError) -> None:
-            self.failures.append(one_line(f"{error.filename}: {error.strerror}"))
+            self._fail([Path(error.filename)], f"{error.filename}: {error.strerror}")
 
         for parent, folders, names in os.walk(folder, onerror=fail):
             folders[:] = sorted(name for name in folders if not name.startswith("."))

@@ -14,6 +14,7 @@ class Outcome:
     n_read: int = 0
     n_loaded: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
+    first_rejected: dict[str, int] = field(default_factory=dict)
     unused: Counter[str] = field(default_factory=Counter)
     flagged: Counter[str] = field(default_factory=Counter)
     rows: Counter[str] = field(default_factory=Counter)
@@ -31,7 +32,10 @@ class Outcome:
             f"{self.file}: load {self.load_id}, {self.format}: {rows}" + (f" of {devices}" if devices else ""),
             f"{self.n_read:,} records read = {self.n_loaded:,} loaded + {self.rejected.total():,} rejected"
             f" + {self.unused.total():,} unused",
-            *(f"rejected {count:,}: {reason}" for reason, count in self.rejected.most_common()),
+            *(
+                f"rejected {n:,}: {why} (first at record {self.first_rejected[why]})"
+                for why, n in self.rejected.most_common()
+            ),
             *(f"unused {count:,}: {reason}" for reason, count in self.unused.most_common(5)),
             *(f"flagged {count:,}: {flag}" for flag, count in self.flagged.most_common()),
             *self.notes,

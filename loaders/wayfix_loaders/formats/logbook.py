@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from wayfix_loaders.devices import plain_name
 from wayfix_loaders.errors import BadInput
 from wayfix_loaders.fixes import position_problems
 from wayfix_loaders.load import Load
@@ -94,7 +95,7 @@ def _read(load: Load, table: Table) -> None:
 
 
 def _spelling_key(configuration: str) -> str:
-    return re.sub(r"(?<=wi)[ -](?=fi)", "", configuration.casefold())
+    return re.sub(r"(?<=wi)[ -](?=fi)", "", plain_name(configuration).casefold().rstrip("."))
 
 
 def _texts(rows: Rows) -> Iterator[list[str | None]]:
@@ -142,14 +143,17 @@ def _entries(load: Load, layout: _Layout, rows: Rows) -> Iterator[dict[str, Any]
                 "record_number": number,
                 "n_records": int(position == 0),
                 "experiment": experiments[index] or f"{started_at:%Y-%m-%d %H:%M:%S}",
-                "device": device,
+                "device": plain_name(device),
                 "started_at": started_at,
                 "ended_at": ended_at,
                 "configuration": configuration,
-                **{name: (values[index] or "").lower() or None for name, values in conditions.items()},
+                **{
+                    name: plain_name(values[index] or "").lower().rstrip(".") or None
+                    for name, values in conditions.items()
+                },
                 "lon": lon[index],
                 "lat": lat[index],
-                "reference": references[index],
+                "reference": plain_name(references[index] or "") or None,
                 "flags": flags or None,
             }
 

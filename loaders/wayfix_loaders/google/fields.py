@@ -47,6 +47,7 @@ def whole_number(value: Any, lowest: int, highest: int) -> int | None:
 
 
 def text(value: Any) -> str | None:
+    value = int(value) if type(value) is float and value.is_integer() else value
     # PostgreSQL cannot store NUL.
     return (str(value).replace("\0", "\ufffd") or None) if type(value) in (str, int) else None
 

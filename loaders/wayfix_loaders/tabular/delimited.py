@@ -62,6 +62,8 @@ def _refuse_other_kinds(source: Source) -> None:
         raise NoEvidence("is a binary file of no known format")
     if re.match(r'\s*(\{\s*["}]|\[\s*[{\[\]])', source.head_text):
         raise NoEvidence("is JSON, but not one of Google's location exports")
+    if re.search(r'^[{\[]\s*\{?\s*"\w+"\s*:', source.head_text[:1000], re.MULTILINE):
+        raise NoEvidence("has other text before its JSON; remove that")
     if re.match(r"\s*<[?!\w]", source.head_text):
         raise NoEvidence("is XML or HTML, but not GPX, KML or OpenStreetMap")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class Table:
         return f"sheet {self._sheet!r}, {row}" if self._sheet else row
 
     def note_unused_columns(self) -> None:
-        if names := self.header.unused_names():
+        if self._load.n_read and (names := self.header.unused_names()):
             self._load.note(f"Columns not read: {', '.join(names[:20])}{' and more' * (len(names) > 20)}.")
 
     @staticmethod
@@ -114,7 +115,13 @@ class Rows:
         return text.mask(text.without_placeholders(self.cells(column)).is_valid())
 
     def numbers(self, column: int | None, unit: str = "") -> np.ndarray:
-        return numbers.numbers(self.cells(column), self.table.decimal_mark, unit)
+        return numbers.numbers(self.cells(column), self.table.decimal_mark or self._mark_of_coordinates, unit)
+
+    @cached_property
+    def _mark_of_coordinates(self) -> str | None:
+        """A comma in degrees cannot mark thousands."""
+        columns = [n for n, name in enumerate(self.table.header.keys) if name in (*LATITUDE, *LONGITUDE)]
+        return "," if any(text.matches(self.text(n), r"^[+-]?\d+,\d+$").any() for n in columns) else None
 
     def latitudes(self, column: int | None) -> np.ndarray:
         return numbers.degrees(self.cells(column), "NS")

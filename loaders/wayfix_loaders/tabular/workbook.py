@@ -140,4 +140,7 @@ def cell_text(value: Any) -> str:
         return "24:00" if value.time() == time() and value.year == 1900 else value.time().isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, float) and str(value)[-4:-3] == "." and 1 <= abs(value) < 1000:
+        # As text, 1.234 could mean a thousand times as much.
+        return f"{value}0"
     return str(value)
