@@ -7,8 +7,8 @@ with stored as (
     from {{ ref('int_rows_counted') }}
     group by table_name, load_id
     {% for table_name in [
-        'access_points', 'addresses', 'cell_towers', 'device_settings', 'land_uses', 'logbook_entries', 'roads',
-        'subject_details', 'turn_restrictions'
+        'access_points', 'addresses', 'cell_towers', 'device_settings', 'ip_ranges', 'land_uses', 'logbook_entries',
+        'roads', 'subject_details', 'survey_signals', 'turn_restrictions'
     ] %}
         union all
         select

@@ -1,0 +1,7 @@
+{{ config(materialized='kept_view', refill_by='device') }}
+
+{{ device_evidence(
+    'mode_labels', 'started_at',
+    same=['ended_at', 'mode'],
+    columns=[]
+) }}
