@@ -1,0 +1,1 @@
+"""Android logs: what their lines say about cells and locations, and when."""
