@@ -139,6 +139,8 @@ class _Run:
             self._export_devices = export_devices
             self._fail(parts, str(error))
             return
+        for outcome in [outcome for outcome in outcomes if outcome.status == "loaded"][-1:]:
+            outcome.notes += takeout.missing_parts(parts)
         self.outcomes += outcomes
         for outcome in outcomes:
             self._on_outcome(outcome)

@@ -22,7 +22,7 @@ NO_RADII = (
 _HISTORY = re.compile(
     r'latitudeE7|"(timelineObjects|timelineEdits|deviceSettings|semanticSegments)"|<gx:Track|^\W*locations"'
 )
-_PART = re.compile(r"(takeout-\d{8}T\d{6}Z)(?:-\d+)+\.(?:zip|tgz|tar\.gz)", re.IGNORECASE)
+_PART = re.compile(r"(takeout-\d{8}T\d{6}Z)(?:-\d+)*-(\d{1,3})\.(?:zip|tgz|tar\.gz)", re.IGNORECASE)
 
 
 def group_parts(paths: Iterable[Path]) -> list[list[Path]]:
@@ -31,6 +31,13 @@ def group_parts(paths: Iterable[Path]) -> list[list[Path]]:
     for path in dict.fromkeys(paths):
         groups.setdefault(path.with_name(part[1]) if (part := _PART.fullmatch(path.name)) else path, []).append(path)
     return list(groups.values())
+
+
+def missing_parts(parts: list[Path]) -> list[str]:
+    """A note for each gap in the numbers of an export's parts. Nothing tells whether the last part is there."""
+    numbers = {int(part[2]) for path in parts if (part := _PART.fullmatch(path.name))}
+    gaps = [number for number in range(1, max(numbers, default=0)) if number not in numbers]
+    return [f"Part {', '.join(map(str, gaps))} of this Takeout is missing from this load."] if gaps else []
 
 
 def export_of_month(source: Source) -> str:

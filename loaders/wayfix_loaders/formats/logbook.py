@@ -88,6 +88,8 @@ def _read(load: Load, table: Table) -> None:
                 # WiFi and Wi-Fi must not become two rows of a table, but 3G and 3G+ must.
                 entry["configuration"] = spellings.setdefault(_spelling_key(name), name)
         load.write_rows("logbook_entries", entries)
+    for reason, number in load.first_rejected.items():
+        raise BadInput(f"{table.place(number)} has {reason}")
     _refuse_overlaps(load, table)
     table.note_unused_columns()
     if missing := load.query(_DEVICES_NOT_LOADED, load.load_id):
