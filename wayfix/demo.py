@@ -26,3 +26,4 @@ def load_demo(connection: psycopg.Connection, folder: Path) -> None:
     for device, path in files.references.items():
         load(path, subject=EXAMINER, device=device, is_reference=True)
     load(files.logbook)
+    load(files.towers)
