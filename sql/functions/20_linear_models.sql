@@ -20,7 +20,7 @@ comment on function wayfix.fit_linear is
 $$A least-squares model, with its data checks, tests, residual diagnostics and scores. observations is jsonb_agg of
 rows, or an object of arrays; text is a category. terms are columns, products (a:b) and squares (a^2), by default
 every other column. Columns named in angles are degrees, and enter as sine and cosine. should_select keeps terms by
-forward selection on BIC. group_by names the column whose groups are held out in five folds. also_test names columns
+stepwise selection on BIC. group_by names the column whose groups are held out in five folds. also_test names columns
 to test without fitting them. Rows with a NULL are counted and left out. NULL for NULL observations.
 Example:
 select wayfix.fit_linear('{"x": [1, 2, 3, 4], "y": [3, 5, 6, 10]}', 'y') -> 'terms'

@@ -186,3 +186,10 @@ def test_predictions_depend_on_neither_units_nor_row_order(seed, unit):
     first = predict(fit(frame, should_select=True), frame)
     second = predict(fit(other[::-1], should_select=True), other)
     assert second["prediction_high"].tolist() == close(first["prediction_high"].tolist())
+
+
+def test_a_product_is_not_kept_for_the_strength_of_its_parts():
+    frame = observations()
+    frame["error"] += 60 * frame["noise"]
+    model = fit(frame, terms=[*TERMS, "noise", "noise:distance", "noise:transport"], should_select=True)
+    assert [term for term in model["terms"] if "noise" in term] == ["noise"]

@@ -75,7 +75,7 @@ models:
       - {name: n_incomplete, description: Fixes left out for lack of one.}
       - &n_groups {name: n_groups, description: Experiments or blocks of time.}
       - {name: unused_variables, description: "Variables left out before selection, each with the reason."}
-      - {name: terms, description: The terms that forward selection kept.}
+      - {name: terms, description: The terms that stepwise selection kept.}
       - {name: r_squared, description: Share of the variance explained in the fitted data.}
       - {name: residual_sd_m, description: "Standard deviation of the residuals, in metres."}
       - {name: reason, description: Why there is no model.}
