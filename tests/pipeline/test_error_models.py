@@ -76,6 +76,23 @@ def test_the_papers_models_find_the_rain_and_not_the_traffic(lab):
     assert dict(n_significant) == {"weather": 8, "traffic": 0}
 
 
+def test_the_papers_models_find_that_claimed_radii_grow_away_from_the_towers(lab):
+    growths = lab.rows("""
+        with own as (
+            select configuration, jsonb_agg(fixes) as near, jsonb_agg(to_jsonb(fixes)
+                || jsonb_build_object('tower_1_distance_m', tower_1_distance_m + 100)) as farther
+            from analytics.calibration_fixes as fixes where source = 'cell' group by 1
+        )
+        select (select avg(predicted) from wayfix.predict_linear(model, farther))
+            / (select avg(predicted) from wayfix.predict_linear(model, near)) - 1
+        from own join analytics.linear_models using (configuration)
+        where response = 'accuracy_m'
+    """)
+    # 5% is planted. Measuring from the reported position blurs the distance, which flattens the slope; in this
+    # lab's heavy rain, so much that the noisier models of the error lose it.
+    assert [0.01 < growth < 0.07 for (growth,) in growths] == [True, True]
+
+
 def test_table_7_tells_the_two_intervals_apart(lab):
     coverage = lab.rows("""
         select interval_kind, min(coverage), max(coverage) from analytics.linear_intervals

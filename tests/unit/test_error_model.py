@@ -136,6 +136,18 @@ def test_the_ratio_is_bounded_reciprocal_and_not_multiplied_up(a_m, b_m, n_fixes
     assert combine(*ratios([b_m] * n_fixes, [a_m] * n_fixes))["likelihood_ratio"] == pytest.approx(1 / once)
 
 
+@pytest.mark.parametrize("apart_m", [20, 200, 2000])
+def test_the_ratio_misleads_no_more_often_than_its_size_allows(model, unseen, apart_m):
+    """A true likelihood ratio favours the wrong place by k to 1 at most once in k times."""
+    found = predict(model, unseen).dropna(subset="radius_95_m")
+    a_m = found["error_m"].to_numpy()
+    b_m = np.abs(a_m + apart_m * np.exp(2j * np.pi * np.random.default_rng(0).random(len(a_m))))
+    columns = (found[name].to_numpy() for name in ("patterns", "radius_68_m", "radius_95_m"))
+    logs, _ = log_ratios(model.curves, *columns, a_m, b_m)
+    assert logs.mean() > 0
+    assert np.exp(-logs).mean() < 1.05
+
+
 def test_two_places_beyond_every_calibrated_error_are_not_told_apart():
     assert ratios([1000], [50_000])[0] == 0
 

@@ -20,7 +20,7 @@ FIRST_DAY = pd.Timestamp("2024-03-04", tz="UTC")
 
 _to_plane = Proj(proj="aeqd", lon_0=4.36, lat_0=52.01, ellps="WGS84")
 _CENTRES_M = {"urban": (0.0, 0.0), "rural": (24_000.0, 2_000.0)}
-_TOWER_SPACING_M = {"urban": 900.0, "rural": 3_000.0}
+_TOWER_SPACING_M = {"urban": 2_000.0, "rural": 4_000.0}
 _REGION_REACH_M = 10_000.0
 
 
@@ -32,8 +32,8 @@ class Configuration(NamedTuple):
 
 
 CONFIGURATIONS = {
-    "2G": Configuration("cell", 210.0, 0.33, 0.5),
-    "3G": Configuration("cell", 150.0, 0.38, 0.5),
+    "2G": Configuration("cell", 150.0, 0.33, 0.5),
+    "3G": Configuration("cell", 110.0, 0.38, 0.5),
     "Wi-Fi": Configuration("wifi", 50.0, 0.07, 0.0),
     "GPS": Configuration("gps", 4.0, 0.52, 0.0),
 }
@@ -52,7 +52,7 @@ _PAIRS = (("2G", "3G"), ("Wi-Fi", "GPS"), ("3G", "2G"), ("GPS", "Wi-Fi"))
 @dataclass(frozen=True)
 class Experiment:
     logbook: pd.DataFrame  # a row per experiment, a column per phone
-    fixes: pd.DataFrame  # with the true error of each
+    fixes: pd.DataFrame  # with the true error of each, and the true distance to its nearest tower
     references: list[pd.DataFrame]  # one per row of the logbook
     towers: pd.DataFrame
 
@@ -145,6 +145,7 @@ def _phone_fixes(
         source=configuration.source,
         accuracy_m=np.maximum(1, radius_m.round()).astype(int),
         error_m=np.linalg.norm(errors_m, axis=1),
+        tower_km=tower_km,
     )
 
 
