@@ -11,10 +11,23 @@ ORDER = 45
 
 RESPONSES = {"accuracy_m": "Claimed radius", "error_m": "Error"}
 KINDS = {"mean_confidence_interval": "Confidence interval of the mean", "prediction_interval": "Prediction interval"}
+TEST_NAMES = {
+    "regression": "F, the whole model",
+    "term": "F, a term",
+    "addition": "F, if added, counting fixes",
+    "addition_by_group": "F, if added, counting experiments",
+    "skewness": "Skewness (0 if normal)",
+    "kurtosis": "Kurtosis (3 if normal)",
+    "jarque_bera": "Normality (Jarque-Bera)",
+    "durbin_watson": "Independence (Durbin-Watson, 2 if so)",
+    "largest_cooks_distance": "Influence (largest Cook's distance)",
+    "breusch_pagan": "Equal variance (Breusch-Pagan)",
+    "reset": "Linearity (RESET)",
+}
 
 
 def _significant(value: float | None) -> str:
-    return "–" if value is None else f"{value:.4g}"
+    return "–" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def _p_value(value: float | None) -> str:
@@ -38,7 +51,7 @@ COEFFICIENTS = [
     Column("p_value", "p", _p_value),
 ]
 TESTS = [
-    Column("test", "Test"),
+    Column("test", "Test", TEST_NAMES.__getitem__),
     Column("term", "Of"),
     Column("statistic", "Statistic", _significant),
     Column("df", "df", count),

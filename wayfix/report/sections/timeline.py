@@ -94,6 +94,7 @@ def content(reader: Reader) -> dict[str, Any] | None:
             views[f"{device['device']} ({len(fixes):,} of {device['n_fixes']:,} fixes)"] = _layers(fixes)
     return {
         "cards": cards,
+        "n_periods": N_PERIODS,
         "n_devices": devices[0]["n_devices"],
         "model_version": reader.value("select version from analytics.error_model"),
         "map": views and map_figure("Fixes with their calibrated 95% circles", views),
@@ -138,7 +139,8 @@ def _longest_gaps(periods: Sequence[Row], period_s: float) -> Markup | None:
 
 
 def _layers(fixes: Sequence[Row]) -> list[Layer]:
-    layers = {band: Layer(*band) for band in (*BANDS, NO_RADIUS)}
+    # The closest fixes are drawn last, on top.
+    layers = {band: Layer(*band) for band in (NO_RADIUS, *reversed(BANDS))}
     for fix in fixes:
         layer, position = layers[_band(fix["radius_95_m"])], (fix["lon"], fix["lat"])
         radii = fix["reason"] or f"68% within {number(fix['radius_68_m'])} m, 95% within {number(fix['radius_95_m'])} m"
