@@ -10,7 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from wayfix import resources
+import psycopg
+
+from wayfix import build_plan, resources
 from wayfix.access import require_owner, wait_for_builds
 from wayfix.errors import WayfixError
 from wayfix.files import cache_folder, locked
@@ -21,17 +23,29 @@ QUICK_TESTS_ONLY = ("--exclude", "tag:thorough", "resource_type:unit_test")
 
 
 def build(workspace: Workspace, options: Sequence[str] = (), *, all_tests: bool = False) -> None:
-    run_dbt(workspace, ["build", *(() if all_tests else QUICK_TESTS_ONLY), *options])
-
-
-def run_dbt(workspace: Workspace, arguments: Sequence[str]) -> None:
+    is_plain = not all_tests and set(options) <= {"--quiet"}
+    arguments = ["build", *(() if all_tests else QUICK_TESTS_ONLY), *options]
     with workspace.connect() as connection:
         require_owner(connection, "build")
         wait_for_builds(connection)
-        with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
-            from dbt.cli.main import dbtRunner
+        outdated = build_plan.outdated_models(connection) if is_plain else None
+        if outdated == []:
+            if not options:
+                print("Nothing has changed since the last build.", file=sys.stderr)
+            return
+        if outdated:
+            selection = [f"{name}+" for name in outdated]
+            arguments += ["--indirect-selection", "eager", "--select", "test_type:singular", *selection]
+        run_dbt(workspace, connection, arguments)
+        if is_plain:
+            build_plan.record_whole_build(connection)
 
-            outcome = dbtRunner(_parsed_project(workspace, connection.info.dbname)).invoke(list(arguments))
+
+def run_dbt(workspace: Workspace, connection: psycopg.Connection, arguments: list[str]) -> None:
+    with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
+        from dbt.cli.main import dbtRunner
+
+        outcome = dbtRunner(_parsed_project(workspace, connection.info.dbname)).invoke(arguments)
     if not outcome.success:
         raise WayfixError(f"dbt {arguments[0]} failed: {outcome.exception or _failures(outcome.result)}")
 

@@ -96,6 +96,7 @@ $$;
 create or replace function wayfix._refill(model jsonb)
 returns text
 language plpgsql volatile parallel unsafe
+set jit = off  -- PostGIS's cost figures set it off on queries that it only slows
 as $$
 declare
     target constant text := model ->> 'relation';

@@ -38,8 +38,8 @@ def test_no_clock_offset_is_invented(demo):
 
 
 def test_every_dbt_test_passes_and_the_sources_are_fresh(demo):
-    run_dbt(demo.workspace, ["test", "--quiet"])
-    run_dbt(demo.workspace, ["source", "freshness", "--quiet", "--warn-error"])
+    run_dbt(demo.workspace, demo.connection, ["test", "--quiet"])
+    run_dbt(demo.workspace, demo.connection, ["source", "freshness", "--quiet", "--warn-error"])
 
 
 def test_everything_public_is_described(demo):
