@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench sql-reference
+.PHONY: demo test lint bench pack sql-reference
 
 demo: .venv/installed
 	$(BIN)/wayfix demo
@@ -20,6 +20,13 @@ bench: .venv/installed-dev
 
 sql-reference: .venv/installed
 	$(BIN)/python -m wayfix.sql_reference
+
+pack: .venv/installed
+	rm -rf wayfix-pack
+	$(BIN)/pip wheel --quiet --wheel-dir wayfix-pack/wheels .
+	$(BIN)/wayfix runtime save wayfix-pack/server
+	$(BIN)/python -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))' > wayfix-pack/platform
+	cp deploy/install-pack.sh wayfix-pack/install.sh
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "wayfix needs Python 3.11 to 3.13: try make PYTHON=python3.13")'

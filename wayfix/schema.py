@@ -60,6 +60,12 @@ def engine(url: str) -> "sqlalchemy.Engine":
     )
 
 
+def revisions() -> set[str]:
+    import alembic.script
+
+    return {each.revision for each in alembic.script.ScriptDirectory(resources.SQL / "migrations").walk_revisions()}
+
+
 def set_up(url: str) -> None:
     """What `alembic upgrade head` does."""
     import alembic.command

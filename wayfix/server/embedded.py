@@ -100,6 +100,9 @@ class EmbeddedServer:
                 self._create()
             self._start()
 
+    def has_database(self) -> bool:
+        return self._data.exists()
+
     def stop(self) -> bool:
         """Whether anything was running."""
         if not self._data.exists():
