@@ -3,7 +3,7 @@
     {% call statement('get_columns_in_relation', fetch_result=true) %}
         select attname, format_type(atttypid, null), null as size, null as precision, null as scale
         from pg_attribute
-        where attrelid = to_regclass({{ literal(relation | string) }}) and attnum > 0 and not attisdropped
+        where attrelid = to_regclass({{ wayfix.literal(relation | string) }}) and attnum > 0 and not attisdropped
         order by attnum
     {% endcall %}
     {{ return(sql_convert_columns_in_relation(load_result('get_columns_in_relation').table)) }}

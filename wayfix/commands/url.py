@@ -16,6 +16,7 @@ def command(as_variables: bool, role: str | None, tcp: bool, port: int | None, n
     import psycopg
 
     from wayfix.access import role_url
+    from wayfix.resources import DBT_PROJECT
     from wayfix.workspace import Workspace, libpq_variables
 
     if not role and (tcp or port or new_password):
@@ -30,5 +31,6 @@ def command(as_variables: bool, role: str | None, tcp: bool, port: int | None, n
         with psycopg.connect(url) as connection:
             for name, value in libpq_variables(connection).items():
                 click.echo(f"export {name}={shlex.quote(value)}")
+        click.echo(f"export WAYFIX_DBT_PROJECT={shlex.quote(str(DBT_PROJECT))}")
     else:
         click.echo(url)
