@@ -14,7 +14,10 @@ from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 
 METHODS = ("knn", "weighted_knn", "gaussian", "histogram", "sequence")
 N_CANDIDATES = 60
-WEIGHT_POWER = 6  # of the inverse distance, among the k nearest
+DEFAULT_K = {"knn": 3, "weighted_knn": 16}
+WEIGHT_POWER = 15  # of the inverse distance, among the k nearest
+OWN_SHARE = 0.35  # Tversky's weight for what only the scan heard; the rest is for what only the entry heard
+MEDIAN_BLUR_IN_SPOTS = 2.0  # entries this near the answer are averaged, and further ones only outvoted
 SPREAD_POWER = 4  # the same among all candidates, for the radius and for sequences
 SIGNAL_NOISE_DB = 6.0  # between phones and days, which one survey does not show
 STRAY_PROBABILITY = 0.02  # of hearing a transmitter that the survey did not, or at quite another strength
@@ -47,11 +50,12 @@ def predict_fingerprints(
     stored: str | None,
     scans: Sequence[str | None] | None,
     method: str,
-    k: int,
+    k: int | None,
     times: Sequence[float | None] | None,
     held_out_s: float | None,
 ) -> list[Prediction]:
     require_one_of(METHODS, method=method)
+    k = DEFAULT_K.get(method, N_CANDIDATES) if k is None else k
     require_between(1, 1000, k=k)
     require_same_length(scans=scans, times=times)
     if not scans:
@@ -69,7 +73,7 @@ def predict_fingerprints(
         for run in np.split(ordered, np.flatnonzero(np.diff(seconds[ordered]) > MAX_SEQUENCE_GAP_S) + 1):
             found.update(zip(run, _in_sequence(matcher.map, [found[i] for i in run], seconds[run]), strict=True))
     return [
-        Prediction(i + 1, reason=match) if isinstance(match, str) else _prediction(i + 1, matcher.map, found[i])
+        Prediction(i + 1, reason=match) if isinstance(match, str) else _prediction(i + 1, matcher.map, found[i], method)
         for i, match in matches.items()
     ]
 
@@ -103,7 +107,7 @@ class _Matcher:
     def _distances(
         self, scan: Scan, known: list[tuple[Links, float]], entries: NDArray[np.intp], owners: NDArray[np.intp]
     ) -> Floats:
-        """Sorensen's distance. Dividing by the root of the total evens out half of a phone's own sensitivity."""
+        """Tversky's distance. Dividing by the root of the total evens out half of a phone's own sensitivity."""
         own_root, roots = (
             np.sqrt(loudness(np.array(list(scan.values()))).sum()),
             np.sqrt(self.map.total_loudness[entries]),
@@ -111,7 +115,7 @@ class _Matcher:
         own = np.repeat(loudness(np.array([dbm for _, dbm in known])), [len(links.entries) for links, _ in known])
         surveyed = np.concatenate([links.loudness for links, _ in known])
         shared = np.bincount(owners, np.minimum(own / own_root, surveyed / roots[owners]))
-        return 1 - 2 * shared / (own_root + roots)
+        return 1 - shared / (OWN_SHARE * own_root + (1 - OWN_SHARE) * roots)
 
     def _log_gain(self, links: Links, dbm: float) -> Floats:
         """How much likelier the entries make this strength than an entry does that never heard the transmitter."""
@@ -125,7 +129,7 @@ class _Matcher:
     def _weights(self, costs: Floats) -> tuple[Floats, Floats]:
         if self.method in ("gaussian", "histogram"):
             return np.exp(costs[0] - costs), np.exp((costs[0] - costs) / 2)
-        closeness = (costs[0] + 0.01) / (costs + 0.01)
+        closeness = (max(costs[0], 0) + 0.01) / (np.maximum(costs, 0) + 0.01)
         is_neighbour = np.arange(len(costs)) < self.k
         return is_neighbour * closeness ** (WEIGHT_POWER * (self.method != "knn")), closeness**SPREAD_POWER
 
@@ -161,7 +165,7 @@ def _in_sequence(radio_map: RadioMap, steps: list[_Candidates], seconds: Floats)
     return [step._replace(weights=belief) for step, belief in zip(steps, beliefs, strict=True)]
 
 
-def _prediction(number: int, radio_map: RadioMap, found: _Candidates) -> Prediction:
+def _prediction(number: int, radio_map: RadioMap, found: _Candidates, method: str) -> Prediction:
     points = radio_map.points[found.entries]
     # A transmitter that travels, such as a train's, was surveyed in places that must not be averaged.
     is_local = np.linalg.norm(points - points[found.weights.argmax()], axis=1) <= MAX_SPREAD_M
@@ -169,6 +173,9 @@ def _prediction(number: int, radio_map: RadioMap, found: _Candidates) -> Predict
         return Prediction(number, reason="transmitters_too_far_apart")
     weights = found.weights * is_local
     centre = weights @ points / weights.sum()
+    for _ in range(0 if method == "knn" else 8):  # Weiszfeld's steps towards the geometric median
+        pulls = weights / np.hypot(np.linalg.norm(points - centre, axis=1), MEDIAN_BLUR_IN_SPOTS * radio_map.spot_m)
+        centre = pulls @ points / pulls.sum()
     spread = np.average(((points - centre) ** 2).sum(axis=1), weights=found.spread_weights * is_local)
     radius_m = RADIUS_68_IN_SIGMAS * np.sqrt((spread + radio_map.spot_m**2) / 2)
     buildings, storeys = Counter[str | None](), Counter[tuple[str | None, int | None]]()

@@ -108,7 +108,7 @@ class Links:
         self.dbm, self._counts = rows[:, 1].astype(float), rows[:, 2]
         self.n_heard = np.bincount(self._owners, self._counts)
         self.n_scans = n_scans[self.entries]
-        self.loudness = self.mean(loudness(self.dbm)) * self.n_heard / self.n_scans
+        self.loudness = self.mean(loudness(self.dbm)) * np.sqrt(self.n_heard / self.n_scans)
         self.mean_dbm = self.mean(self.dbm)
         self.variance = self.mean(self.dbm**2) - self.mean_dbm**2
 
