@@ -14,7 +14,7 @@ from benchmarks import fingerprint_surveys
 from benchmarks.harness import Bench
 from wayfix_udfs.packed import pack_track
 
-METHODS = ("knn", "weighted_knn", "gaussian", "histogram")
+METHODS = ("knn", "weighted_knn", "gaussian", "histogram", "blend")
 TOLERANCE_M = 50
 LOCAL = Proj(proj="aeqd", lon_0=5, lat_0=52, ellps="WGS84")
 
@@ -110,7 +110,7 @@ def fingerprinting(bench: Bench, connection: psycopg.Connection) -> None:
             f"mean {found.projected_error.mean():.2f} units, {found.projected_error.count():,} of {len(found):,} located,"
             f" {found.is_on_floor.mean():.1%} on the right floor, {(found.error_m < found.radius_m).mean():.0%} in radius"
         )
-        bench.record(f"UJIIndoorLoc validation, {method}", result, "6.5" if method == "weighted_knn" else "")
+        bench.record(f"UJIIndoorLoc validation, {method}", result, "6.5" if method == "blend" else "")
     scans = fingerprint_surveys.tongji(data / "tongji")
     for method, found in fingerprint_surveys.located(connection, scans, (*METHODS, "sequence")).items():
         result = (

@@ -48,7 +48,7 @@ return wrapping.call(plpy, fingerprints.predict_fingerprints, radio_map, scans, 
 $$;
 
 create or replace function wayfix.predict_fingerprints(
-    radio_map jsonb, scans jsonb[], method text default 'weighted_knn', k integer default null,
+    radio_map jsonb, scans jsonb[], method text default 'blend', k integer default null,
     times timestamptz[] default null, held_out interval default null
 )
 returns table (scan_number integer, lon float8, lat float8, radius_m float8, reason text, building text, floor integer)
@@ -61,9 +61,10 @@ $$;
 
 comment on function wayfix.predict_fingerprints is
 $$A position, building and floor for each scan, or the reason for none. The methods are knn, weighted_knn, gaussian,
-histogram and sequence, which needs the times of one device's scans and prefers positions that follow on from each other.
-k is 3 for knn and 16 for weighted_knn unless given. knn takes the mean of its entries, and the others a weighted
-geometric median. With held_out, a scan is not compared with what was surveyed within that time of it.
+histogram, blend (halfway between weighted_knn and gaussian) and sequence, which needs the times of one device's scans and
+prefers positions that follow on from each other. k is 3 for knn and otherwise 16, unless given. knn takes the mean of its
+entries, and the others a weighted geometric median. With held_out, a scan is not compared with what was surveyed within
+that time of it.
 Example:
 select scan_number, lon::real, floor, reason
 from wayfix.predict_fingerprints(

@@ -1,12 +1,13 @@
 """A survey of signal strengths, as JSON and as an index by transmitter.
 
-An entry is all scans of one spot, floor and hour. Each of its links counts how often it heard one transmitter at one
-strength, in whole dB.
+An entry is all scans of one spot, floor and hour. It counts how often it heard each transmitter at each strength, in
+whole dB.
 """
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,42 +77,46 @@ def fit_radio_map(
     return json.dumps({"format": FORMAT, "spot_m": spot_m, "entries": entries, "links": links}) if entries else None
 
 
-class RadioMap:
-    def __init__(self, text: str):
-        try:
-            self._read(json.loads(text))
-        except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
-            raise ValueError("radio_map must come from wayfix.fit_radio_map") from error
+@lru_cache(maxsize=1)
+def read_radio_map(text: str) -> "RadioMap":
+    try:
+        return RadioMap(json.loads(text))
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+        raise ValueError("radio_map must come from wayfix.fit_radio_map") from error
 
-    def _read(self, stored: dict[str, Any]) -> None:
+
+class RadioMap:
+    """A link is what one entry heard of one transmitter, and a bar is one strength in a link's histogram."""
+
+    def __init__(self, stored: dict[str, Any]):
         if stored["format"] != FORMAT:
             raise ValueError(stored["format"])
         self.spot_m = float(stored["spot_m"])
-        lon, lat, self.n_scans, self.first_s, self.last_s = np.array(
-            [entry[:5] for entry in stored["entries"]], float
-        ).T
+        lon, lat, n_scans, self.first_s, self.last_s = np.array([entry[:5] for entry in stored["entries"]], float).T
         self.points = earth_centred(lon, lat)
         self.storeys = [(building, floor) for *_, building, floor in stored["entries"]]
-        self.links = {
-            name: Links(np.array(flat).reshape(-1, 3), self.n_scans) for name, flat in stored["links"].items()
-        }
-        self.total_loudness = np.zeros(len(lon))
-        for links in self.links.values():
-            self.total_loudness[links.entries] += links.loudness
 
+        names, flats = zip(*stored["links"].items(), strict=True)
+        bar_entry, bar_dbm, counts = np.concatenate(flats).reshape(-1, 3).T
+        bar_starts = np.cumsum([0, *(len(flat) // 3 for flat in flats)])
+        transmitter = np.repeat(np.arange(len(names)), np.diff(bar_starts))
+        keys, self.bar_link = np.unique(transmitter * len(lon) + bar_entry, return_inverse=True)
+        link_starts = np.searchsorted(keys, np.arange(len(names) + 1) * len(lon))
+        self.links_of = dict(zip(names, np.split(np.arange(len(keys)), link_starts[1:-1]), strict=True))
+        self.bars_of = dict(zip(names, np.split(np.arange(len(counts)), bar_starts[1:-1]), strict=True))
 
-class Links:
-    """What each entry heard of one transmitter."""
+        n_heard = np.bincount(self.bar_link, counts)
+        self.bar_dbm, self.bar_share = bar_dbm.astype(float), counts / n_heard[self.bar_link]
+        self.entry = keys % len(lon)
+        self.mean_dbm = self._mean(self.bar_dbm)
+        self.variance = self._mean(self.bar_dbm**2) - self.mean_dbm**2
+        self.loudness = self._mean(loudness(self.bar_dbm)) * np.sqrt(n_heard / n_scans[self.entry])
+        # A faint transmitter is easily missed, however often the survey heard it.
+        self.heard_probability = (
+            n_heard / (n_scans[self.entry] + 1) * np.clip((self.mean_dbm - FLOOR_DBM) / 50, 0.1, 0.95)
+        )
+        self.total_loudness = np.bincount(self.entry, self.loudness)
+        self.log_silence = np.bincount(self.entry, np.log1p(-self.heard_probability))  # of hearing nothing there
 
-    def __init__(self, rows: Floats, n_scans: Floats):
-        self.entries, self._owners = np.unique(rows[:, 0], return_inverse=True)
-        self.dbm, self._counts = rows[:, 1].astype(float), rows[:, 2]
-        self.n_heard = np.bincount(self._owners, self._counts)
-        self.n_scans = n_scans[self.entries]
-        self.loudness = self.mean(loudness(self.dbm)) * np.sqrt(self.n_heard / self.n_scans)
-        self.mean_dbm = self.mean(self.dbm)
-        self.variance = self.mean(self.dbm**2) - self.mean_dbm**2
-
-    def mean(self, values: Floats) -> Floats:
-        """For each entry, the mean of a value that is given per strength."""
-        return np.bincount(self._owners, values * self._counts) / self.n_heard
+    def _mean(self, bar_values: Floats) -> Floats:
+        return np.bincount(self.bar_link, bar_values * self.bar_share)
