@@ -103,3 +103,31 @@ select round(hdop::numeric, 3), round(gdop::numeric, 3)
 from wayfix.dilution_of_precision('{0, 0, 120, 240}', '{90, 0, 0, 0}')
 Result:
 1.155|1.732$$;
+
+-- path_loss is a row of wayfix.fit_path_loss. Where strength hardly falls with distance, it gives no range.
+create or replace function wayfix._trilaterate_strengths(
+    lons float8[], lats float8[], rssi_dbm float8[], path_loss jsonb,
+    out lon float8, out lat float8, out radius_m float8, out reason text
+)
+language plpgsql immutable parallel safe
+as $$
+declare
+    exponent constant float8 := path_loss ->> 'exponent';
+    sigma_db constant float8 := path_loss ->> 'sigma_db';
+begin
+    if (exponent between 1 and 20 and sigma_db < 40) is not true then
+        reason := 'no_path_loss_model';
+        return;
+    end if;
+    select * into lon, lat, radius_m, reason
+    from wayfix.trilaterate(
+        lons[:12], lats[:12],
+        array(
+            select case when range_m <= 1e6 then range_m end
+            from unnest(rssi_dbm[:12]) as dbm
+            left join wayfix.predict_range(dbm, (path_loss -> 'rssi_1m_dbm')::float8, exponent) on true
+        ),
+        sigma_share => ln(10) * sigma_db / (10 * exponent)
+    );
+end
+$$;
