@@ -20,6 +20,8 @@
         'lon': 'Longitude in degrees, WGS84.',
         'lat': 'Latitude in degrees, WGS84.',
         'accuracy_m': 'Radius that the device claimed, in metres. NULL if it claimed none.',
+        'method': 'How the position was found.',
+        'n_refused': 'Scans with ground truth for which the method gave a reason instead of a position.',
         'n_fixes': 'Number of fixes.',
         'experiment': 'Name of the experiment in the logbook. NULL without a logbook.',
         'configuration': 'How the device was set up, from the logbook; otherwise the source of the fix.',

@@ -62,7 +62,9 @@ ordered as (
             serving
         from observations
     ) as plausible
-    order by subject_id asc, device_id asc, observed_at asc, signal asc, rssi_dbm desc nulls last, lon asc, lat asc
+    order by
+        subject_id asc, device_id asc, observed_at asc, signal asc,
+        rssi_dbm desc nulls last, lon asc, lat asc, serving asc
 )
 
 select

@@ -57,6 +57,14 @@ models:
       - grain: {arguments: {columns: [configuration, factor, level]}}
     columns: *statistics
 
+  - name: accuracy_by_method
+    description: >-
+      One row per configuration and method: device for the device's own fixes, such as Google's, or a method of
+      computed_positions.
+    data_tests:
+      - grain: {arguments: {columns: [configuration, method]}}
+    columns: *statistics
+
   - name: accuracy_distributions
     description: One row per configuration, factor, level, measure and occupied bin. It is both histogram and CDF.
     data_tests:
