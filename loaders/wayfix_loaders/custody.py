@@ -34,6 +34,7 @@ class Exhibit:
     size_bytes: int
     member: str | None = None
     archive_sha256: str | None = None
+    device: str | None = None
 
 
 @contextmanager
@@ -49,8 +50,12 @@ def earlier_load(
     connection: psycopg.Connection, exhibit: Exhibit, options: LoadOptions, *, is_one_of_many: bool = False
 ) -> Outcome | None:
     """The load that already holds these bytes. Refuses if it was made with other options."""
-    query = "select load_id, format, options from raw.loads where sha256 = %s"
-    if (found := connection.execute(query, [exhibit.sha256]).fetchone()) is None:
+    query, parameters = "select load_id, format, options from raw.loads where sha256 = %s", [exhibit.sha256]
+    if exhibit.device and not options.device:
+        query += " and exists (select from raw.load_contents as c join raw.devices using (device_id)"
+        query += " where c.load_id = loads.load_id and device = %s)"
+        parameters.append(exhibit.device)
+    if (found := connection.execute(query, parameters).fetchone()) is None:
         return None
     load_id, format_name, earlier_options = found
     stated = options.stated()

@@ -174,7 +174,8 @@ class _Run:
             try:
                 if found := registry.file_format(source):
                     export = found.export_of(source) if found.export_of else None
-                    yield self._load(source, label, found.name, lambda load: found.read(load, source), export)
+                    device = found.device_of(source)
+                    yield self._load(source, label, found.name, lambda load: found.read(load, source), export, device)
                 elif archives.is_archive(source) and not tabular.is_office_file(source):
                     for member in archives.members(source):
                         yield from self._load_member(member, one_line(f"{source.path.name}: {member.member}"))
@@ -198,7 +199,13 @@ class _Run:
             return [Outcome(label, "skipped", notes=[str(error).removeprefix(f"{label}: ")])]
 
     def _load(
-        self, source: Source, label: str, format_name: str, read: tabular.Reader, export: str | None = None
+        self,
+        source: Source,
+        label: str,
+        format_name: str,
+        read: tabular.Reader,
+        export: str | None = None,
+        device: str | None = None,
     ) -> Outcome:
         named_after = PurePosixPath(export or source.location)
         if source.archive and named_after.name == "doc.kml":  # as in every KMZ
@@ -209,7 +216,7 @@ class _Run:
             label,
             os.fsencode(source.path).decode(errors="backslashreplace"),
             one_line(stem)[:100].strip() or "device",
-            *(source.sha256, source.size_bytes, source.member, archive_sha256),
+            *(source.sha256, source.size_bytes, source.member, archive_sha256, device),
         )
         if earlier := earlier_load(self._connection, exhibit, self._options, is_one_of_many=self._has_many_files):
             return earlier

@@ -27,6 +27,8 @@ class Format:
     order: int = 50
     # Files with the same answer are parts of one export, and share the device that is made up for them.
     export_of: Callable[[Source], str] | None = None
+    # The device that a file's folder names. The same bytes are then new evidence in another device's folder.
+    device_of: Callable[[Source], str | None] = lambda source: None
 
 
 @dataclass(frozen=True)

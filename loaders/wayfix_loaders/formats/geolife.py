@@ -4,6 +4,7 @@ import re
 from datetime import UTC
 
 import numpy as np
+import pyarrow.compute as pc
 
 from wayfix_loaders.fixes import write_fixes
 from wayfix_loaders.load import Load
@@ -27,19 +28,26 @@ def _user_device(load: Load, user: str | None) -> int:
     return load.devices.named(user, subject=None if load.options.subject else user)
 
 
-def _read_track(load: Load, source: Source) -> None:
+def _user_of_track(source: Source) -> str | None:
     folder = source.location.parent
-    user = folder.parent.name if folder.name.lower() == "trajectory" else folder.name if folder.name.isdigit() else None
+    return folder.parent.name if folder.name.lower() == "trajectory" else folder.name if folder.name.isdigit() else None
+
+
+def _user_of_labels(source: Source) -> str:
+    return source.location.parent.name
+
+
+def _read_track(load: Load, source: Source) -> None:
     n_blank_lines = len(re.findall(r"\r*\n|\r", source.head_text[: source.head_text.lower().index("geolife")]))
     for rows in text_table(load, source, _TRACK_COLUMNS, first_line=_FIRST_TRACK_LINE + n_blank_lines):
         feet = rows.numbers(3)
         write_fixes(
             load,
             rows.record_numbers,
-            rows.times(6, date=5, stated_zone=UTC),
+            rows.table.time_reader.read(pc.binary_join_element_wise(rows.cells(5), rows.cells(6), " "), UTC),
             rows.longitudes(1),
             rows.latitudes(0),
-            device_id=_user_device(load, user),
+            device_id=_user_device(load, _user_of_track(source)),
             source="gps",
             altitude_m=np.where(feet == _NO_ALTITUDE, np.nan, feet * METRES["ft"]),
         )
@@ -54,11 +62,21 @@ def _read_labels(load: Load, source: Source) -> None:
         problems = {reason: has_it | end.problems()[reason] for reason, has_it in start.problems().items()}
         problems |= {"ends before it starts": end.at < start.at, "no mode": mask(mode.is_null())}
         columns = {"record_number": rows.record_numbers, "started_at": start.at, "ended_at": end.at, "mode": mode}
-        columns["device_id"] = _user_device(load, source.location.parent.name)
+        columns["device_id"] = _user_device(load, _user_of_labels(source))
         load.write("mode_labels", columns, where=load.reject_where(rows.record_numbers, problems))
 
 
 FORMATS = [
-    Format("geolife", lambda source: _TRACK_START.match(source.head_text) is not None, _read_track),
-    Format("geolife_labels", lambda source: _LABELS_HEADER.match(source.head_text) is not None, _read_labels),
+    Format(
+        "geolife",
+        lambda source: _TRACK_START.match(source.head_text) is not None,
+        _read_track,
+        device_of=_user_of_track,
+    ),
+    Format(
+        "geolife_labels",
+        lambda source: _LABELS_HEADER.match(source.head_text) is not None,
+        _read_labels,
+        device_of=_user_of_labels,
+    ),
 ]
