@@ -12,6 +12,8 @@ from wayfix_loaders import limits
 from wayfix_loaders.errors import BadInput
 from wayfix_loaders.source import Source
 
+# Small enough for the objects of a block to stay in the processor's cache.
+_BLOCK_BYTES = 256 * 1024
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _KEY = re.compile(rb"(%s)\s*:" % _STRING)
 _SCALAR = re.compile(rb"(%s|[\w.+-]++)(?=\s*[,}])" % _STRING)
@@ -26,7 +28,7 @@ def top_level_values(
 
     The key of a root array is None. A run that does not fit its key's decoder comes as plain lists and dicts.
     """
-    scanner = _Scanner(source.utf8_blocks())
+    scanner = _Scanner(source.utf8_blocks(_BLOCK_BYTES))
     if scanner.take(b"["):
         yield from ((None, run) for run in scanner.runs(None))
     else:
@@ -115,7 +117,7 @@ class _Scanner:
             self.expect(b",")
             if self.take(b"]"):
                 raise BadInput("is not valid JSON: a list ends in a comma")
-            if len(self._text) < limits.MIB:
+            if len(self._text) < _BLOCK_BYTES:
                 self._text += next(self._blocks, b"")
 
     def _run_before(self, seam: bytes, decoder: msgspec.json.Decoder) -> list[Any] | None:

@@ -4,12 +4,12 @@ import math
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from wayfix_loaders import takeout
 from wayfix_loaders.fixes import write_fixes
@@ -78,59 +78,65 @@ class _MendedRecord(_Record):
 
 _DECODER = msgspec.json.Decoder(list[_Record], strict=False)
 _FIELD_TYPES = {field.encode_name: field.type for field in msgspec.structs.fields(_Record)}
+_Columns = dict[str, Any]
 
 
 def _read(load: Load, source: Source) -> None:
     is_only_tag = load.options.device is None or has_one_tag(source, "deviceTag")
     time_reader = TimeReader(load.options)
     has_radii = False
-    for records, is_any_mended in _batches(source):
-        numbers = load.count_read(len(records))
-        times = _times(time_reader, records)
+    for fixes, activities, scans in _batches(load, source):
+        numbers = fixes["record_number"]
         device_ids = map_distinct(
-            pa.array([record.device_tag for record in records], pa.int64()),
+            pa.array(fixes["device_tag"]),
             lambda tag: load.devices.tagged(str(tag) if tag else None, is_only_tag=is_only_tag),
             pa.int32(),
         ).to_numpy()
-        lon, lon_overflowed = from_e7(_floats([record.longitude_e7 for record in records]))
-        lat, lat_overflowed = from_e7(_floats([record.latitude_e7 for record in records]))
-        accuracy_m = _floats([record.accuracy for record in records])
-        has_radii |= bool((accuracy_m > 0).any())
+        (lon, lon_overflowed), (lat, lat_overflowed) = from_e7(fixes["lon_e7"]), from_e7(fixes["lat_e7"])
+        has_radii |= bool((fixes["accuracy_m"] > 0).any())
         write_fixes(
-            *(load, numbers, times, lon, lat),
+            *(load, numbers, _times(time_reader, fixes), lon, lat),
             device_id=device_ids,
-            source=pa.array([record.source for record in records], pa.string()),
-            flags={
-                "coordinate_overflow": lon_overflowed | lat_overflowed,
-                "unreadable_value": is_any_mended and np.array([type(record) is _MendedRecord for record in records]),
-            },
-            accuracy_m=accuracy_m,
-            altitude_m=_floats([record.altitude for record in records]),
+            flags={"coordinate_overflow": lon_overflowed | lat_overflowed, "unreadable_value": fixes["is_mended"]},
             altitude_datum="ellipsoid",
-            speed_mps=_floats([record.velocity for record in records]),
-            heading_deg=_floats([record.heading for record in records]),
+            **{name: fixes[name] for name in ("source", "accuracy_m", "altitude_m", "speed_mps", "heading_deg")},
         )
-        _write_activities(load, time_reader, records, numbers, device_ids)
-        _write_scans(load, time_reader, records, numbers, device_ids)
+        if activities:
+            lists = _lists(time_reader, activities, numbers, device_ids)
+            write_activities(load, lists, activities["name"], activities["confidence"] / 100)
+        if scans:
+            lists = _lists(time_reader, scans, numbers, device_ids)
+            write_scans(load, lists, scans["mac"], scans["rssi_dbm"], scans["frequency_mhz"])
     if not load.n_read:
         load.note(takeout.EXPORT_ON_PHONE)
     elif not has_radii:
         load.note("No record has a radius, so this file gives no hit rates.")
 
 
-def _batches(source: Source) -> Iterator[tuple[list[_Record], bool]]:
-    records: list[_Record] = []
-    is_any_mended = False
+def _batches(load: Load, source: Source) -> Iterator[list[_Columns]]:
+    """Fixes, activities and scans. Each short run becomes columns while its objects are in the processor's cache."""
+    runs, n_written = [], 0
     for key, run in top_level_values(source, {"locations": _DECODER}):
         if key == "locations" and run:
             is_typed = type(run[0]) is _Record
-            records += run if is_typed else map(_mended, run)
-            is_any_mended |= not is_typed
-        if len(records) >= _BATCH_RECORDS:
-            yield records, is_any_mended
-            records, is_any_mended = [], False
-    if records:
-        yield records, is_any_mended
+            records = run if is_typed else [_mended(entry) for entry in run]
+            numbers = load.count_read(len(records))
+            is_mended = np.zeros(len(run), bool) if is_typed else np.array([type(r) is _MendedRecord for r in records])
+            fixes = {"record_number": numbers, "is_mended": is_mended, **_fix_columns(records)}
+            runs.append((fixes, _activity_columns(records, numbers), _scan_columns(records, numbers)))
+        if load.n_read - n_written >= _BATCH_RECORDS:
+            yield [_joined(parts) for parts in zip(*runs, strict=True)]
+            runs, n_written = [], load.n_read
+    if runs:
+        yield [_joined(parts) for parts in zip(*runs, strict=True)]
+
+
+def _joined(parts: Sequence[_Columns]) -> _Columns:
+    parts = [part for part in parts if part]
+    return {
+        name: (np.concatenate if isinstance(first, np.ndarray) else pa.concat_arrays)([part[name] for part in parts])
+        for name, first in (parts[0].items() if parts else ())
+    }
 
 
 def _mended(entry: Any) -> _Record:
@@ -151,65 +157,93 @@ def _fits(value: Any, field_type: Any) -> bool:
     return True
 
 
-def _floats(values: list[float]) -> np.ndarray:
+def _packed(values: list[Any], type_code: str) -> np.ndarray:
     # Several times faster than numpy's own conversion of a list.
-    return np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    return np.frombuffer(struct.Struct(f"{len(values)}{type_code}").pack(*values), type_code)
 
 
-def _times(time_reader: TimeReader, entries: Sequence[_Timed]) -> Times:
-    texts = pa.array([entry.timestamp for entry in entries], pa.string())
-    times = time_reader.read(texts)
-    if texts.null_count:
-        times.at = np.where(
-            mask(pc.is_null(texts)), from_unix(_floats([entry.timestamp_ms for entry in entries]), 1e3), times.at
-        )
-    return times
+def _floats(values: list[float]) -> np.ndarray:
+    return _packed(values, "d")
 
 
-def _write_activities(
-    load: Load, time_reader: TimeReader, records: list[_Record], numbers: np.ndarray, device_ids: np.ndarray
-) -> None:
-    holders = [index for index, record in enumerate(records) if record.activity or record.activitys]
-    if per_record := [records[index].activity or records[index].activitys for index in holders]:
-        entries = [entry for entries in per_record for entry in entries]
-        owners = np.repeat(holders, _lengths(per_record))
-        per_entry = [entry.activity or entry.activities for entry in entries]
-        candidates = [candidate for candidates in per_entry for candidate in candidates]
-        at = _times(time_reader, entries).at
-        lists = Lists(numbers[owners], device_ids[owners], at, _lengths(per_entry), is_attached=True)
-        names = pa.array([candidate.type for candidate in candidates], pa.string())
-        write_activities(load, lists, names, _floats([candidate.confidence for candidate in candidates]) / 100)
+def _texts(values: list[str | None]) -> pa.Array:
+    return pa.array(values, pa.string())
 
 
-def _write_scans(
-    load: Load, time_reader: TimeReader, records: list[_Record], numbers: np.ndarray, device_ids: np.ndarray
-) -> None:
+def _time_columns(entries: Sequence[_Timed]) -> _Columns:
+    texts = _texts([entry.timestamp for entry in entries])
+    unix_ms = _floats([entry.timestamp_ms for entry in entries]) if texts.null_count else np.full(len(texts), np.nan)
+    return {"time": texts, "unix_ms": unix_ms}
+
+
+def _fix_columns(records: list[_Record]) -> _Columns:
+    return {
+        **_time_columns(records),
+        "device_tag": _packed([record.device_tag for record in records], "q"),
+        "lon_e7": _floats([record.longitude_e7 for record in records]),
+        "lat_e7": _floats([record.latitude_e7 for record in records]),
+        "source": _texts([record.source for record in records]),
+        "accuracy_m": _floats([record.accuracy for record in records]),
+        "altitude_m": _floats([record.altitude for record in records]),
+        "speed_mps": _floats([record.velocity for record in records]),
+        "heading_deg": _floats([record.heading for record in records]),
+    }
+
+
+def _activity_columns(records: list[_Record], numbers: np.ndarray) -> _Columns:
+    per_record = [record.activity or record.activitys for record in records]
+    if not (entries := list(chain.from_iterable(per_record))):
+        return {}
+    per_entry = [entry.activity or entry.activities for entry in entries]
+    candidates = list(chain.from_iterable(per_entry))
+    return {
+        **_time_columns(entries),
+        "record_number": np.repeat(numbers, _lengths(per_record)),
+        "length": _lengths(per_entry),
+        "name": _texts([candidate.type for candidate in candidates]),
+        "confidence": _floats([candidate.confidence for candidate in candidates]),
+    }
+
+
+def _scan_columns(records: list[_Record], numbers: np.ndarray) -> _Columns:
+    if not [record for record in records if record.location_metadata or record.active_wifi_scan]:
+        return {}
     found: list[tuple[int, _Timed, _Scan]] = []
-    for index in [n for n, record in enumerate(records) if record.location_metadata or record.active_wifi_scan]:
-        record = records[index]
+    for index, record in enumerate(records):
         if record.active_wifi_scan:
             found.append((index, record, record.active_wifi_scan))
         for metadata in record.location_metadata:
             timed = record if metadata.timestamp is None and math.isnan(metadata.timestamp_ms) else metadata
             found += [(index, timed, scan) for scan in (metadata.wifi_scan, metadata.active_wifi_scan) if scan]
-    if found:
-        owners = np.array([index for index, _, _ in found])
-        at = _times(time_reader, [timed for _, timed, _ in found]).at
-        per_scan = [scan.access_points for _, _, scan in found]
-        heard = [access_point for access_points in per_scan for access_point in access_points]
-        scans = Lists(numbers[owners], device_ids[owners], at, _lengths(per_scan), is_attached=True)
-        macs = pa.array([str(access_point.mac) for access_point in heard], pa.string())
-        write_scans(
-            load,
-            scans,
-            macs,
-            _floats([point.strength for point in heard]),
-            _floats([point.frequency_mhz for point in heard]),
-        )
+    if not found:
+        return {}
+    per_scan = [scan.access_points for _, _, scan in found]
+    heard = list(chain.from_iterable(per_scan))
+    return {
+        **_time_columns([timed for _, timed, _ in found]),
+        "record_number": numbers[[index for index, _, _ in found]],
+        "length": _lengths(per_scan),
+        "mac": _texts([str(access_point.mac) for access_point in heard]),
+        "rssi_dbm": _floats([access_point.strength for access_point in heard]),
+        "frequency_mhz": _floats([access_point.frequency_mhz for access_point in heard]),
+    }
+
+
+def _times(time_reader: TimeReader, columns: _Columns) -> Times:
+    times = time_reader.read(columns["time"])
+    if columns["time"].null_count:
+        times.at = np.where(mask(columns["time"].is_null()), from_unix(columns["unix_ms"], 1e3), times.at)
+    return times
+
+
+def _lists(time_reader: TimeReader, columns: _Columns, numbers: np.ndarray, device_ids: np.ndarray) -> Lists:
+    owners = columns["record_number"]
+    at = _times(time_reader, columns).at
+    return Lists(owners, device_ids[owners - numbers[0]], at, columns["length"], is_attached=True)
 
 
 def _lengths(lists: Sequence[Sequence[Any]]) -> np.ndarray:
-    return np.fromiter(map(len, lists), np.int64, len(lists))
+    return _packed(list(map(len, lists)), "q")
 
 
 def _detect(source: Source) -> bool:
