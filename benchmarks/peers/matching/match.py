@@ -26,17 +26,17 @@ def cpu_s() -> float:
 
 
 def run(*command: str | Path) -> None:
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def valhalla_matcher(job: dict[str, Any], folder: Path) -> Matcher:
     import valhalla
-    from valhalla.utils import decode_polyline
+    from valhalla.midgard.utils import decode_polyline
 
     config = valhalla.get_config(tile_extract="", tile_dir=folder)
     config["mjolnir"]["concurrency"] = 1
     (folder / "config.json").write_text(json.dumps(config))
-    run(Path(sys.executable).with_name("valhalla_build_tiles"), "-c", folder / "config.json", job["pbf"])
+    run(Path(valhalla.__file__).parent / "bin/valhalla_build_tiles", "-c", folder / "config.json", job["pbf"])
     actors = {}
     for period_s, (interpolation_m, beta) in {1: (50, 3), 6: (30, 3), 30: (10, 10), 60: (10, 10)}.items():
         config["meili"]["default"] |= {"sigma_z": 8, "gps_accuracy": 8, "beta": beta}
@@ -109,7 +109,7 @@ def fastmm_matcher(job: dict[str, Any], folder: Path) -> Matcher:
                 elif edge.edge_id != numbers[index - 1]:
                     yield links[edge.edge_id][2]
 
-    def prepare(track: Points, period_s: int) -> Any:
+    def prepare(track: Points, period_s: int, _keep_alive: Any = network) -> Any:
         trajectory = fastmm.Trajectory.from_xyt_tuples([(lon * east_m, lat * north_m, at) for lon, lat, at in track])
         n_candidates, reverse_m = (16, 40) if period_s < 30 else (8, 0)
         return lambda: engine.match(trajectory, n_candidates, 50, 50, reverse_m), lambda found: list(lines(found))

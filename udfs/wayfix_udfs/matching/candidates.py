@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wayfix_udfs.matching.arrays import Ints, norms, owners_of, ranges, starts_of
+from wayfix_udfs.matching.arrays import Bools, Ints, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.network import Network
 from wayfix_udfs.packed import Floats
 
@@ -45,7 +45,7 @@ class RoadIndex:
         self._segments = np.sort(buckets << 32 | segments[whole]) & 0xFFFFFFFF
         self._bucket_starts = starts_of(np.bincount(buckets, minlength=n_buckets))
 
-    def near(self, points: Floats, radius_m: Floats, shortlist_m: Floats, limit: int) -> Candidates:
+    def near(self, points: Floats, radius_m: Floats, shortlist_m: Floats, may_start: Bools, limit: int) -> Candidates:
         """The nearest place on each link within the radius, and within `shortlist_m` of the nearest of all."""
         return Candidates(
             *_search(
@@ -53,6 +53,7 @@ class RoadIndex:
                 points @ self._axes,
                 radius_m,
                 shortlist_m,
+                may_start,
                 limit,
                 self._network,
                 self._link_of_point,
@@ -66,7 +67,8 @@ class RoadIndex:
         distances_m = np.full(len(points), np.inf)
         for tried_m in (radius_m / 8, radius_m):
             unknown = np.flatnonzero(np.isinf(distances_m))
-            found = self.near(points[unknown], np.full(len(unknown), tried_m), np.zeros(len(unknown)), 1)
+            zeros = np.zeros(len(unknown))
+            found = self.near(points[unknown], zeros + tried_m, zeros, zeros == 0, 1)
             distances_m[unknown[owners_of(found.starts)]] = found.distance_m
         return distances_m
 
@@ -88,6 +90,7 @@ def _search(
     cells: Floats,
     radius_m: Floats,
     shortlist_m: Floats,
+    may_start: Bools,
     limit: int,
     network: Network,
     link_of_point: Ints,
@@ -99,7 +102,7 @@ def _search(
     offsets_m, distances_m = np.empty(n_points * limit), np.empty(n_points * limit)
     met, met_by = np.empty(n_links, np.int64), np.zeros(n_links, np.int64)
     link_distance_m, link_offset_m = np.empty(n_links), np.empty(n_links)
-    vertex_distance_m = np.empty(len(network.vertex_ids))
+    vertex_distance_m, reached_by = np.empty(len(network.vertex_ids)), np.zeros(len(network.vertex_ids), np.int64)
     road_points, along_m, tail, head = network.points, network.point_offsets_m, network.tail, network.head
     for point in range(n_points):
         n_met, nearest_m = 0, np.inf
@@ -126,6 +129,7 @@ def _search(
             link = met[index]
             vertex_distance_m[tail[link]] = min(vertex_distance_m[tail[link]], link_distance_m[link])
             vertex_distance_m[head[link]] = min(vertex_distance_m[head[link]], link_distance_m[link])
+            reached_by[head[link]] = point + 1
 
         first = end = starts[point]
         for index in range(n_met):
@@ -133,6 +137,8 @@ def _search(
             distance_m, offset_m = link_distance_m[link], link_offset_m[link]
             if distance_m > nearest_m + shortlist_m[point]:
                 continue
+            if offset_m == 0 and reached_by[tail[link]] == point + 1 and not may_start[point]:
+                continue  # the link that leads here stands for it
             if offset_m == 0 or offset_m == network.length_m[link]:
                 vertex = tail[link] if offset_m == 0 else head[link]
                 if network.is_through_vertex[vertex] and vertex_distance_m[vertex] < distance_m:

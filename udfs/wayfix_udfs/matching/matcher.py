@@ -40,13 +40,11 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
     network = unpack_network(*roads.links(boxes))
     index, table = RoadIndex(network), RouteTable(network, roads, profile)
     keys = choose_key_points(fixes, index, model)
-    radius_m = np.maximum(model.min_radius_m, (model.radius_sigmas + 1) * keys.sigma_m)
-    shortlist_m = np.maximum(model.min_shortlist_m, model.shortlist_sigmas * keys.sigma_m)
-    candidates = index.near(keys.points, radius_m, shortlist_m, model.max_candidates)
 
     matches = [Match([], model.off_road_cost) for _ in tracks]
     is_doubtful = np.zeros(len(keys.track), bool)
     for is_last_round in (False, True):
+        candidates = _candidates(keys, is_doubtful, index, model)
         hops = hops_between(keys, candidates, is_doubtful, top_levels, profile, model)
         solution = _solve(hops, keys, candidates, len(tracks), network, table, profile, model)
         counts = np.bincount(keys.track, minlength=len(tracks))
@@ -58,12 +56,26 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
         if is_last_round or not is_doubtful.any():
             break
         again = np.flatnonzero(np.isin(keys.track, keys.track[is_doubtful]))
-        counts = np.diff(candidates.starts)[again]
-        kept = ranges(candidates.starts[again], counts)
-        candidates = Candidates(starts_of(counts), *(column[kept] for column in candidates[1:]))
         keys, is_doubtful = KeyPoints(*(column[again] for column in keys)), is_doubtful[again]
     table.save()
     return matches
+
+
+def _is_sparse(keys: KeyPoints, model: Model) -> Bools:
+    """Whether each key point is of a track whose hops are mostly long."""
+    is_hop = np.diff(keys.track) == 0
+    steps_m, track = norms(np.diff(keys.points, axis=0))[is_hop], keys.track[1:][is_hop]
+    return medians(steps_m, track, keys.track.max(initial=0) + 1)[keys.track] > model.long_hop_m
+
+
+def _candidates(keys: KeyPoints, is_doubtful: Bools, index: RoadIndex, model: Model) -> Candidates:
+    """Long hops are dear to route, so a sparse track gets only the likeliest roads until those prove doubtful."""
+    is_first = np.diff(keys.track, prepend=-1) != 0
+    is_narrow = _is_sparse(keys, model) & ~is_doubtful
+    wide_m = np.maximum(model.min_shortlist_m, model.shortlist_sigmas * keys.sigma_m)
+    shortlist_m = np.where(is_narrow, np.maximum(model.min_narrow_m, model.narrow_sigmas * keys.sigma_m), wide_m)
+    radius_m = np.maximum(model.min_radius_m, (model.radius_sigmas + 1) * keys.sigma_m)
+    return index.near(keys.points, radius_m, shortlist_m, is_first | is_doubtful, model.max_candidates)
 
 
 def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Ints, Floats]:
@@ -175,7 +187,8 @@ def _doubtful(solution: _Solution, keys: KeyPoints, candidates: Candidates, mode
     has_roads = np.diff(candidates.starts) > 0
     is_dear = follows & (costs > model.doubtful_cost) & (is_matched | np.roll(is_matched, 1) | has_roads)
     is_doubtful = is_dear | np.roll(is_dear, -1)
-    return is_doubtful | (np.roll(is_doubtful, 1) & follows) | np.roll(is_doubtful & follows, -1)
+    is_beside = (np.roll(is_doubtful, 1) & follows) | np.roll(is_doubtful & follows, -1)
+    return is_doubtful | (is_beside & ~_is_sparse(keys, model))
 
 
 def _assemble(

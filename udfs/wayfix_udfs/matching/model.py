@@ -34,6 +34,10 @@ class Model(NamedTuple):
     min_radius_m: float = 70.0
     min_shortlist_m: float = 40.0
     shortlist_sigmas: float = 4.0
+    # A track whose hops are mostly longer than this starts from a narrower shortlist.
+    long_hop_m: float = 150.0
+    min_narrow_m: float = 15.0
+    narrow_sigmas: float = 1.5
     max_candidates: int = 16
 
     # Newson and Krumm's distance term: the scale of |route - straight line| grows with the step.
@@ -57,7 +61,7 @@ class Model(NamedTuple):
     off_road_cost: float = 7.0
     break_cost: float = 24.0
     # A step dearer than this is tried again without the key points at its ends.
-    doubtful_cost: float = 7.0
+    doubtful_cost: float = 9.0
     max_skipped: int = 3
 
     # Steps that no route is drawn over.
