@@ -54,7 +54,9 @@ def _linear_models(bench: Bench) -> None:
     for name, found in (("coefficients", coefficients["estimate"]), ("f_tests", tests["statistic"])):
         difference = _largest_difference(found[list(peer[name])], list(peer[name].values()))
         bench.record(f"Largest relative difference from statsmodels: {name.replace('f_', 'F ')}", difference, "1e-06")
-    difference = _largest_difference(intervals.loc[:, "predicted":"prediction_high"].to_numpy(), peer["intervals"])
+    difference = _largest_difference(
+        intervals.drop(columns=["ordinal", "upper_prediction_bound", "reason"]).to_numpy(), peer["intervals"]
+    )
     bench.record("Largest relative difference from statsmodels: intervals", difference, "1e-06")
     bench.record(
         f"fit_linear from SQL with tests and diagnostics, {len(table):,} rows",

@@ -85,7 +85,8 @@ as $$
     select ordinality, test, term, statistic, df, residual_df, p_value, sum_of_squares
     from rows from (
         jsonb_to_recordset((model -> 'tests') || (model -> 'diagnostics')) as (
-            test text, term text, statistic float8, df integer, residual_df integer, p_value float8, sum_of_squares float8
+            test text, term text, statistic float8, df integer, residual_df integer, p_value float8,
+            sum_of_squares float8
         )
     ) with ordinality
 $$;

@@ -102,7 +102,9 @@ declare
     found_device constant raw.devices := (select devices from raw.devices where device = wanted_device);
 begin
     perform wayfix._require(found_device.device_id is not null, 'no device is called %L', wanted_device);
-    perform wayfix._require(not found_device.is_reference, '%L is a reference, whose errors are not predicted', wanted_device);
+    perform wayfix._require(
+        not found_device.is_reference, '%L is a reference, whose errors are not predicted', wanted_device
+    );
     perform wayfix._require(from_at <= to_at, 'from_at %L must not be after to_at %L', from_at::text, to_at::text);
     if wayfix._is_behind('analytics.fix_predictions') then
         raise object_not_in_prerequisite_state
@@ -164,10 +166,11 @@ create or replace function wayfix.export_error_model()
 returns jsonb
 language sql stable parallel safe
 return (
-    select jsonb_build_object(
-        'format', 'wayfix error model', 'parameters', parameters, 'scores', scores,
-        'provenance', jsonb_build_object('fitted_at', stored_at, 'fitted_version', version) || provenance
-    )
+    select
+        jsonb_build_object(
+            'format', 'wayfix error model', 'parameters', parameters, 'scores', scores,
+            'provenance', jsonb_build_object('fitted_at', stored_at, 'fitted_version', version) || provenance
+        )
     from wayfix._current_model('error_model')
     where name is not null
 );
@@ -178,7 +181,9 @@ there is none.
 Example:
 select wayfix.export_error_model() -> 'provenance'$$;
 
-create or replace function wayfix.import_error_model(file jsonb, file_name text default null, file_sha256 text default null)
+create or replace function wayfix.import_error_model(
+    file jsonb, file_name text default null, file_sha256 text default null
+)
 returns integer
 language plpgsql volatile parallel unsafe
 as $$
@@ -197,7 +202,8 @@ begin
         file -> 'parameters', file -> 'scores',
         file -> 'provenance' || jsonb_build_object('imported_file', file_name, 'imported_sha256', file_sha256)
     );
-    update wayfix.built_versions set input_version = 0 where relation = 'analytics.error_model' and input_version is not null;
+    update wayfix.built_versions set input_version = 0
+    where relation = 'analytics.error_model' and input_version is not null;
     return coalesce(in_use.version, 0) + 1;
 end
 $$;

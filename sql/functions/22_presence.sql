@@ -5,16 +5,21 @@ create or replace function wayfix.circle(lon float8, lat float8, radius_m float8
 returns public.geography
 language sql immutable strict parallel safe
 return case
-    when radius_m <= 2000 and abs(lat) <= 70 and abs(lon) <= 179.9 then public.st_affine(
-        public.st_buffer(public.st_point(0, 0, 4326), 1, 16),
-        radius_m * sqrt(1 - 0.00669438 * sind(lat) ^ 2) / (111319.49 * cosd(lat)), 0, 0,
-        radius_m * (1 - 0.00669438 * sind(lat) ^ 2) ^ 1.5 / 110574.27, lon, lat
-    )::public.geography
+    when radius_m <= 2000 and abs(lat) <= 70 and abs(lon) <= 179.9
+        then
+            public.st_affine(
+                public.st_buffer(public.st_point(0, 0, 4326), 1, 16),
+                radius_m * sqrt(1 - 0.00669438 * sind(lat) ^ 2) / (111319.49 * cosd(lat)), 0, 0,
+                radius_m * (1 - 0.00669438 * sind(lat) ^ 2) ^ 1.5 / 110574.27, lon, lat
+            )::public.geography
     else (
-        select public.st_makepolygon(public.st_makeline(
-            public.st_project(public.st_point(lon, lat, 4326)::public.geography, radius_m, radians(step % 64 * 5.625))::public.geometry
-            order by step
-        ))::public.geography
+        select
+            public.st_makepolygon(public.st_makeline(
+                public.st_project(
+                    public.st_point(lon, lat, 4326)::public.geography, radius_m, radians(step % 64 * 5.625)
+                )::public.geometry
+                order by step
+            ))::public.geography
         from generate_series(0, 64) as step
     )
 end;
@@ -46,7 +51,8 @@ begin
         'area must be a polygon in longitude and latitude, got %L', left(public.st_astext(area), 40)
     );
     perform wayfix._require(
-        public.st_isvalidreason(area::public.geometry) = 'Valid Geometry' or public.st_isvalid(public.st_shiftlongitude(area::public.geometry), 0),
+        public.st_isvalidreason(area::public.geometry) = 'Valid Geometry'
+        or public.st_isvalid(public.st_shiftlongitude(area::public.geometry), 0),
         'area must be a valid polygon: %s', public.st_isvalidreason(area::public.geometry)
     );
     perform wayfix._require(isfinite(from_at) and isfinite(to_at), 'from_at and to_at must be instants');
@@ -57,7 +63,8 @@ begin
     with measured as materialized (
         select
             fixes.*,
-            public.st_distance(edge, spot) * case when public.st_distance(area, spot) = 0 then -1 else 1 end + 0 as outside_by_m
+            public.st_distance(edge, spot)
+            * case when public.st_distance(area, spot) = 0 then -1 else 1 end + 0 as outside_by_m
         from wayfix.predict_radius(device, level, from_at, to_at) as fixes,
             lateral (select public.st_point(fixes.lon, fixes.lat, 4326)::public.geography as spot) as located
     ),
@@ -74,7 +81,8 @@ begin
     ),
     -- A fix without a radius says nothing about where the device was, so it ends no gap.
     sightings as (
-        select fixed_at, fix_id, greatest(outside_by_m - radius_m, 0) as clear_by_m from judged where radius_m is not null
+        select fixed_at, fix_id, greatest(outside_by_m - radius_m, 0) as clear_by_m
+        from judged where radius_m is not null
         union all values (from_at, 0::bigint, 0::float8), (to_at, null, 0)
     ),
     gaps as (
@@ -92,14 +100,16 @@ begin
                 when bool_and(verdict = 'inside') then 'inside_at_every_fix'
                 when bool_and(verdict = 'outside') then 'outside_at_every_fix'
                 when not bool_or(verdict = 'inside') then 'inconclusive'
-                when count(*) filter (where verdict = 'inside') > (1 - level) * count(radius_m) then 'inside_at_some_fixes'
+                when count(*) filter (where verdict = 'inside') > (1 - level) * count(radius_m)
+                    then 'inside_at_some_fixes'
                 else 'inside_at_few_fixes'
             end as answer
         from judged
     ),
     timeline as (
         select
-            'fix' as kind, fixed_at as started_at, fixed_at as ended_at, verdict, fix_id, lon, lat, radius_m, outside_by_m,
+            'fix' as kind, fixed_at as started_at, fixed_at as ended_at, verdict, fix_id, lon, lat, radius_m,
+            outside_by_m,
             null::float8 as speed_to_visit_mps, reason
         from judged
         union all
@@ -159,8 +169,8 @@ create or replace function wayfix.were_together(
     max_gap interval default '5 minutes'
 )
 returns table (
-    ordinal bigint, started_at timestamptz, ended_at timestamptz, verdict text, n_pairs bigint, median_distance_m float8,
-    least_distance_m float8, greatest_distance_m float8
+    ordinal bigint, started_at timestamptz, ended_at timestamptz, verdict text, n_pairs bigint,
+    median_distance_m float8, least_distance_m float8, greatest_distance_m float8
 )
 language plpgsql stable parallel unsafe
 as $$
@@ -205,7 +215,8 @@ begin
             greatest(first.fixed_at, other.fixed_at) as ended_at,
             wayfix.distance_m(first.lon, first.lat, other.lon, other.lat) as distance_m,
             first.radius_m + other.radius_m
-            + least(first.speed_mps, other.speed_mps) * abs(date_part('epoch', first.fixed_at - other.fixed_at)) as slack_m
+            + least(first.speed_mps, other.speed_mps)
+            * abs(date_part('epoch', first.fixed_at - other.fixed_at)) as slack_m
         from (select distinct * from nearest) as paired
         join sightings as first on first.is_first and first.ordinal = paired.first_ordinal
         join sightings as other on not other.is_first and other.ordinal = paired.other_ordinal
@@ -224,7 +235,8 @@ begin
     marked as (
         select
             *,
-            verdict is distinct from lag(verdict) over in_time or started_at - lag(ended_at) over in_time > max_gap as is_new
+            verdict is distinct from lag(verdict) over in_time
+            or started_at - lag(ended_at) over in_time > max_gap as is_new
         from judged
         window in_time as (order by started_at, ended_at, verdict)
     ),
@@ -232,7 +244,8 @@ begin
         select *, count(*) filter (where is_new) over (order by started_at, ended_at, verdict) as episode from marked
     )
     select
-        episode, min(started_at), max(ended_at), verdict, count(*), percentile_cont(0.5) within group (order by distance_m),
+        episode, min(started_at), max(ended_at), verdict, count(*),
+        percentile_cont(0.5) within group (order by distance_m),
         min(distance_m - least(slack_m, distance_m)) filter (where slack_m is not null), max(distance_m + slack_m)
     from numbered
     group by episode, verdict

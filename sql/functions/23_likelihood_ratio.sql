@@ -18,8 +18,9 @@ create or replace function wayfix.likelihood_ratio(
     verbal_terms text[] default '{weak, moderate, moderately strong, strong, very strong}'
 )
 returns table (
-    likelihood_ratio float8, statement text, lowest_ratio float8, highest_ratio float8, bound integer, is_bounded boolean,
-    n_fixes bigint, n_without_radius bigint, n_holding_a bigint, n_holding_b bigint, model_version integer, reason text
+    likelihood_ratio float8, statement text, lowest_ratio float8, highest_ratio float8, bound integer,
+    is_bounded boolean, n_fixes bigint, n_without_radius bigint, n_holding_a bigint, n_holding_b bigint,
+    model_version integer, reason text
 )
 language plpgsql stable parallel unsafe
 as $$
@@ -27,7 +28,8 @@ as $$
 begin
     perform wayfix._require(
         abs(a_lon) <= 180 and abs(a_lat) <= 90 and abs(b_lon) <= 180 and abs(b_lat) <= 90,
-        'A (%s, %s) and B (%s, %s) must each be a longitude and a latitude', a_lon::text, a_lat::text, b_lon::text, b_lat::text
+        'A (%s, %s) and B (%s, %s) must each be a longitude and a latitude',
+        a_lon::text, a_lat::text, b_lon::text, b_lat::text
     );
     perform wayfix._require(
         cardinality(verbal_limits) = cardinality(verbal_terms)
@@ -49,7 +51,9 @@ begin
             count(reason) as n_without_radius,
             count(*) filter (where a_m < radius_95_m) as n_holding_a,
             count(*) filter (where b_m < radius_95_m) as n_holding_b,
-            case when count(radius_95_m) = 0 then coalesce(mode() within group (order by reason), 'no_fixes') end as reason
+            case
+                when count(radius_95_m) = 0 then coalesce(mode() within group (order by reason), 'no_fixes')
+            end as reason
         from fixes
     ),
     ratio as (
@@ -62,7 +66,8 @@ begin
             where reason is null
         ) as usable
         cross join wayfix._likelihood_ratio(
-            (select parameters from analytics.error_model), usable.inputs, radii_68_m, radii_95_m, usable.a_m, usable.b_m
+            (select parameters from analytics.error_model),
+            usable.inputs, radii_68_m, radii_95_m, usable.a_m, usable.b_m
         ) as ratio
     ),
     worded as (
@@ -85,7 +90,8 @@ begin
         end
         || case when n_holding_a + n_holding_b = 0 then ' Neither place lies in the 95% circle of any fix.' else '' end
         || case
-            when lowest_ratio <= 0.1 and highest_ratio >= 10 then ' Some fixes favour A and others B: the device may have moved.'
+            when lowest_ratio <= 0.1 and highest_ratio >= 10
+                then ' Some fixes favour A and others B: the device may have moved.'
             else ''
         end,
         lowest_ratio, highest_ratio, bound, is_bounded, n_fixes, n_without_radius, n_holding_a, n_holding_b,

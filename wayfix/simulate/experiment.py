@@ -90,7 +90,7 @@ def simulate(
         fixes += [
             _phone_fixes(phone, entry, path_m, towers_m, fix_period_s, weather_factor, random) for phone in PHONES
         ]
-    tower_lon, tower_lat = _to_plane(*towers_m.T, inverse=True)
+    tower_lon, tower_lat = _to_plane(towers_m[:, 0], towers_m[:, 1], inverse=True)
     towers = pd.DataFrame({"cell": np.arange(len(towers_m)) + 1, "lon": tower_lon, "lat": tower_lat})
     return Experiment(pd.DataFrame(entries), pd.concat(fixes, ignore_index=True), references, towers)
 
@@ -150,7 +150,7 @@ def _phone_fixes(
 
 
 def _frame(start: pd.Timestamp, seconds: Floats, positions_m: Floats) -> pd.DataFrame:
-    lon, lat = _to_plane(*positions_m.T, inverse=True)
+    lon, lat = _to_plane(positions_m[:, 0], positions_m[:, 1], inverse=True)
     return pd.DataFrame({"time": start + pd.to_timedelta((seconds * 1000).round(), "ms"), "lon": lon, "lat": lat})
 
 

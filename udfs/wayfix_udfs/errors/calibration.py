@@ -58,7 +58,7 @@ class Curve:
 
     def score(self, level: float | Floats) -> Floats:
         """NaN above the highest level that the data can vouch for."""
-        return np.interp(level, self.levels, self.scores, right=np.nan)
+        return np.asarray(np.interp(level, self.levels, self.scores, right=np.nan))
 
     def radius_m(self, lower: Floats, spread: Floats, level: float) -> Floats:
         return np.exp(np.clip(lower + self.score(level) * spread, np.log(SMALLEST_ERROR_M), np.log(LARGEST_ERROR_M)))

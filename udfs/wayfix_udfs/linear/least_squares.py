@@ -26,7 +26,7 @@ def independent_columns(triangle: Floats) -> list[int]:
 
 def compress(matrix: Floats, response: Floats) -> tuple[Floats, Floats]:
     """A few rows that give the same least-squares answers as all rows, for any choice of columns."""
-    triangle = np.linalg.qr(np.column_stack([matrix, response]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([matrix, response]), mode="r"))
     return triangle[:, :-1], triangle[:, -1]
 
 
@@ -72,9 +72,8 @@ class Fit:
         """False for a combination of values that the fitted data says nothing about."""
         dropped = np.setdiff1d(np.arange(matrix.shape[1]), self.kept)
         known, aliases = matrix[:, self.kept], self.aliases[:, dropped]
-        return (np.abs(known @ aliases - matrix[:, dropped]) <= 1e-6 * (1 + np.abs(known) @ np.abs(aliases))).all(
-            axis=1
-        )
+        is_implied = np.abs(known @ aliases - matrix[:, dropped]) <= 1e-6 * (1 + np.abs(known) @ np.abs(aliases))
+        return np.asarray(is_implied.all(axis=1))
 
     def t_quantile(self, probability: float) -> float:
         return special.stdtrit(self.residual_df, probability)

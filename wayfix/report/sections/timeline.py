@@ -77,7 +77,8 @@ def content(reader: Reader) -> dict[str, Any] | None:
     devices = reader.rows(DEVICES)
     if not devices:
         return None
-    cards, views = [], {}
+    cards = []
+    views: dict[str, Sequence[Layer]] = {}
     for device in devices:
         key = device["subject_id"], device["device_id"]
         period_s = max(device["ended_s"] - device["started_s"], 60) / N_PERIODS

@@ -54,10 +54,26 @@ days as (
 rates as materialized (
     select
         strata.*,
-        greatest({{ budget }} / sum(strata.n_fixes) over (), {{ budget }} / 4.0 / count(*) over () / strata.n_fixes)::float8 as rate
+        greatest(
+            {{ budget }} / sum(strata.n_fixes) over (), {{ budget }} / 4.0 / count(*) over () / strata.n_fixes
+        )::float8 as rate
     from strata
     inner join days on strata.device_id = days.device_id and strata.day_start = days.day_start
     where days.is_read
+),
+
+-- Most fixes lose the draw at any rate. The offset keeps the planner from joining them first.
+drawn as (
+    select *
+    from (
+        select
+            *,
+            (hashint8extended((date_part('epoch', fixed_at) * 1000)::bigint, hashtext(device)) & 4294967295)
+            / 4294967296::float8 as lot
+        from {{ ref('fix_errors') }}
+    ) as lots
+    where lot < (select max(rates.rate) from rates)
+    offset 0
 ),
 
 sampled as materialized (
@@ -81,16 +97,14 @@ sampled as materialized (
         errors.fix_id,
         rates.day_start,
         row_number() over () as ordinal
-    from {{ ref('fix_errors') }} as errors
+    from drawn as errors
     inner join rates
         on
             errors.device_id = rates.device_id
             and date_bin('1 day', errors.fixed_at, 'epoch') = rates.day_start
             and coalesce(errors.experiment, '') = coalesce(rates.experiment, '')
             and errors.configuration = rates.configuration
-    where
-        hashint8extended((date_part('epoch', errors.fixed_at) * 1000)::bigint, hashtext(errors.device)) & 4294967295
-        < rates.rate * 4294967296
+    where errors.lot < rates.rate
 ),
 
 towers as (

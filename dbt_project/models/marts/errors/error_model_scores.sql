@@ -11,10 +11,12 @@ select
     scores.median_radius_m as median_width_m,
     models.version as model_version
 from {{ ref('error_model') }} as models
-cross join lateral jsonb_to_recordset(models.scores) as scores (
-    model text, configuration text, level float8, n_fixes integer, n_groups integer, n_unanswered integer,
-    coverage float8, median_radius_m float8
-)
+cross join
+    lateral jsonb_to_recordset(models.scores)
+        as scores (
+            model text, configuration text, level float8, n_fixes integer, n_groups integer, n_unanswered integer,
+            coverage float8, median_radius_m float8
+        )
 
 union all
 

@@ -16,4 +16,8 @@ select
     scores.median_width as median_width_m,
     models.model_version
 from {{ ref('linear_models') }} as models
-cross join lateral wayfix.linear_scores(models.model) as scores
+-- Not wayfix.linear_scores, which the dashboard role may not call.
+cross join lateral jsonb_to_recordset(models.model -> 'scores') as scores (
+    scored_on text, interval_kind text, n_observations integer, n_unanswered integer, coverage float8,
+    mean_predicted float8, sd_predicted float8, mean_width float8, sd_width float8, median_width float8
+)
