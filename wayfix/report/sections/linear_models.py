@@ -51,7 +51,7 @@ COEFFICIENTS = [
     Column("p_value", "p", _p_value),
 ]
 TESTS = [
-    Column("test", "Test", TEST_NAMES.__getitem__),
+    Column("name", "Test"),
     Column("term", "Of"),
     Column("statistic", "Statistic", _significant),
     Column("df", "df", count),
@@ -80,7 +80,8 @@ def content(reader: Reader) -> dict[str, Any] | None:
     """)
     by_kind = grouped(intervals, "interval_kind")
     coefficients = grouped(titled("select * from analytics.linear_coefficients order by ordinal"), "title")
-    tests = grouped(titled("select * from analytics.linear_tests order by ordinal"), "title")
+    found = titled("select * from analytics.linear_tests order by ordinal")
+    tests = grouped((row | {"name": TEST_NAMES[row["test"]]} for row in found), "title")
     return {
         "intervals": [table(by_kind[kind], INTERVALS, f"{caption}, 95%") for kind, caption in KINDS.items()],
         "models": [

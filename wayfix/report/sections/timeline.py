@@ -70,7 +70,8 @@ class TimeAxis(Axis):
         rough_s = (self.high - self.low) / 4
         steps_s = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
         step_s = next((step for step in steps_s if step >= rough_s), 86400 * math.ceil(rough_s / 86400))
-        return [*range(math.ceil(self.low / step_s) * step_s, int(self.high) + 1, step_s)]
+        # A label at the very end would be cut off.
+        return [*range(math.ceil(self.low / step_s) * step_s, int(self.high - rough_s / 6), step_s)]
 
 
 def content(reader: Reader) -> dict[str, Any] | None:
