@@ -14,7 +14,7 @@ from wayfix_loaders.errors import BadInput
 from wayfix_loaders.load import Load
 from wayfix_loaders.tabular.header import Header, key
 from wayfix_loaders.tabular.table import Rows, Table
-from wayfix_loaders.values.text import mask, matches
+from wayfix_loaders.values.text import mask, matches, without_placeholders
 from wayfix_loaders.values.times import TimeReader
 
 
@@ -93,7 +93,8 @@ class MappedTable(Table):
 
     def note_unused_columns(self) -> None:
         """Columns that the mapping leaves out are no surprise, but one that it names in vain is a slip."""
-        if names := self.header.unused_names():
+        has_loaded = self._load.n_read > self._load.rejected.total() + self._load.unused.total()
+        if has_loaded and (names := self.header.unused_names()):
             raise BadInput(f"--mapping gives {', '.join(map(repr, names))}, which this kind of table does not have")
 
     def _cells(self, rows: Rows, name: str) -> pa.Array:
@@ -105,11 +106,17 @@ class MappedTable(Table):
             # Programs write -999 as -999.0 in a column that has gaps.
             is_missing |= mask(pc.is_in(pc.replace_substring_regex(rows.text(column), r"[.,]0+$", ""), words))
             cells = pc.if_else(pa.array(is_missing), None, cells)
-        if name in self._mapping.hexadecimal:
-            digits = pc.replace_substring_regex(pc.utf8_trim_whitespace(cells.cast(pa.string())), "^0[xX]", "")
-            is_hexadecimal = matches(digits, r"(?i)^[0-9a-f]{1,15}$")
-            cells = pc.if_else(pa.array(is_hexadecimal), pc.binary_join_element_wise("0x", digits, ""), digits)
-        return cells
+        return self._marked_hexadecimal(rows, name, cells) if name in self._mapping.hexadecimal else cells
+
+    def _marked_hexadecimal(self, rows: Rows, name: str, cells: pa.Array) -> pa.Array:
+        digits = pc.replace_substring_regex(without_placeholders(cells), r"^0[xX]|[.,]0+$", "")
+        digits = pc.if_else(pc.equal(digits, "-1"), None, digits)
+        if (is_other := mask(digits.is_valid()) & ~matches(digits, r"(?i)^[0-9a-f]{1,15}$")).any():
+            row = int(is_other.argmax())
+            raise BadInput(
+                f"{self.place(rows.record_numbers[row])}: {name} {str(cells[row])[:40]!r} is not hexadecimal"
+            )
+        return pc.binary_join_element_wise("0x", digits, "")
 
 
 def _column(table: Table, name: str) -> int:

@@ -63,7 +63,8 @@ def test_a_radio_log_dates_itself_by_the_network(loader):
         ),
         (
             "< UNSOL_CELL_INFO_LIST [CellInfoNr:{ mRegistered=YES CellIdentityNr:{ mPci = 500 mTac = 70000 mBands = [1]"
-            f" mMcc = 204 mMnc = 04 mNci = 40000000001 }} CellSignalStrengthNr:{{ csiRsrp = {UNKNOWN} ssRsrp = -97 }} }}]",
+            " mMcc = 204 mMnc = 04 mNci = 40000000001 }"
+            f" CellSignalStrengthNr:{{ csiRsrp = {UNKNOWN} ssRsrp = -97 }} }}]",
             ("204-4-70000-40000000001", "NR", 500, True, -97, None, None),
         ),
         (

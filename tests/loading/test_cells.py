@@ -63,6 +63,9 @@ def test_towers_in_a_national_grid(loader):
         ("ecgi", "204-04-19114957", "204-4-19114957"),
         ("lac,ci", "220.0,43981.0", "220-43981"),
         ("switch,site_id,sector", "Delft,17,2", "Delft/17/2"),
+        ("switch,cell,sector", "Delft,17,2", "Delft/17/2"),
+        ("mcc,mnc,lac,ci,sector", "204,4,220,17,2", "204-4-220-17"),
+        ("tac,eci", "220,19 114 957", "220-19114957"),
         ("cell", "North Hill", "North Hill"),
     ],
 )
@@ -85,6 +88,8 @@ def test_a_rounded_handset_number_is_refused(loader):
 def test_a_masts_position_never_becomes_a_fix(loader):
     row = "2024-01-01T10:00Z,220,1234,52,4"
     assert "cell_lon" in loader.refusal("calls.csv", f"time,lac,ci,lat,lon\n{row}\n")
+    text = "start_date,start_time,duration,cell,lat,lon\n2024-01-01,10:00Z,60,1234,52,4\n"
+    assert "cell_lon" in loader.refusal("dated.csv", text)
     assert loader.load("mast.csv", f"time,lac,ci,cell_lat,cell_lon\n{row}\n").rows == {"cell_observations": 1}
     assert loader.load("tracker.csv", f"time,lac,ci,lat,lon,speed\n{row},3\n").rows == {"fixes": 1}
 
@@ -121,6 +126,12 @@ def test_a_mapping_reads_a_workbook_alike(loader):
 )
 def test_a_slip_in_a_mapping_is_named(loader, old, new, cause):
     assert cause in loader.refusal("calls.csv", CALLS, mapping=CALLS_MAPPING.replace(old, new))
+
+
+def test_a_hexadecimal_column_is_never_read_as_decimal(loader):
+    assert "not hexadecimal" in loader.refusal("a.csv", CALLS.replace("1234\n", "1 234\n"), mapping=CALLS_MAPPING)
+    loader.load("b.csv", CALLS.replace("1234\n", "1234.0\n"), mapping=CALLS_MAPPING)
+    assert observations(loader, "cell")[1] == (0x1234,)
 
 
 def test_a_mapping_serves_fixes_too(loader):

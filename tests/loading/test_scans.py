@@ -25,6 +25,10 @@ def test_a_column_per_transmitter(loader):
     assert (outcome.n_loaded, outcome.unused.total()) == (2, 1)
 
 
+def test_an_unreadable_strength_is_not_taken_for_silence(loader):
+    assert "row 2: the strength of WAP003" in loader.refusal("survey.csv", FINGERPRINTS.replace("-80.5", "(80.5)"))
+
+
 def test_a_weak_filler_is_not_a_signal(loader):
     outcome = loader.load("survey.csv", "AP1,AP2,AP3,lon,lat\n" + "-110,-60,-110,4,52\n" * 10)
     assert loader.rows("select distinct transmitter from raw.survey_signals") == [("AP2",)]

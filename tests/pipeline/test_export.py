@@ -93,7 +93,8 @@ def test_kml_circles_have_the_radius_across_the_antimeridian(exported):
 
 def test_kml_spans_lines_and_another_radius(exported):
     query = """
-        select timestamptz '2024-01-01 10:00Z' as started_at, timestamptz 'infinity' as ended_at, 20 as r, geom::geometry
+        select timestamptz '2024-01-01 10:00Z' as started_at, timestamptz 'infinity' as ended_at,
+            20 as r, geom::geometry
         from (values ('LINESTRING M(4 52 1, 5 53 2)'), ('POINT(4 52)'), ('MULTIPOINT(1 1, 2 2)'), (null)) as v (geom)
     """
     path = exported(query, "kml", "--radius", "r")
@@ -104,7 +105,8 @@ def test_kml_spans_lines_and_another_radius(exported):
 
 def test_geojson_is_in_degrees_with_typed_properties(exported):
     query = """
-        select st_point(111319.490793, 0, 3857) as geom, 1.5 as x, 'nan'::float8 as n, array['a'] as flags, null::int as i
+        select st_point(111319.490793, 0, 3857) as geom, 1.5 as x, 'nan'::float8 as n, array['a'] as flags,
+            null::int as i
         union all select null, 2, 0, null, 3
     """
     first, second = json.loads(exported(query, "geojson").read_text(), parse_constant=pytest.fail)["features"]

@@ -58,7 +58,9 @@ def _detect(header: Header, options: LoadOptions) -> bool:
     if common.position_columns(header) is None or any(common.position_columns(header, of) for of in ("cell", "truth")):
         return True
     # What is left is a table of fixes, unless nothing shows that the position is the device's own.
-    is_telecom = header.has(*(set(cell_identity.ANY_IDENTITY) - {"cell", "siteid"}), "mcc", "lac", "tac")
+    is_telecom = header.has(
+        *(set(cell_identity.ANY_IDENTITY) - {"cell", "siteid"}), "mcc", "lac", "tac", *common.OF_A_CALL
+    )
     return is_telecom and not any(name.startswith(_ONLY_A_DEVICE_HAS) for name in header.keys)
 
 
@@ -99,7 +101,7 @@ def _observations(rows: Rows, slot: _Slot, positions: common.Positions, times: T
         rows, *next((pair for pair in affixes if common.position_columns(header, *pair)), affixes[0])
     )
     lacks_position = np.any(list(position_problems(lon, lat).values()), axis=0) | ((lon == 0) & (lat == 0))
-    written_dbm = rows.numbers(column(*common.SIGNAL), "dBm")
+    written_dbm = rows.numbers(signal := column(*common.SIGNAL), "dBm")
     signal_dbm = common.strengths_dbm(written_dbm)
     parts = [rows.text(header.find(*names)).fill_null("") for names in (_EVENT, ("direction",))]
     event = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*parts, "end" if slot is _LAST else "", " "))
@@ -108,6 +110,7 @@ def _observations(rows: Rows, slot: _Slot, positions: common.Positions, times: T
     flags = {
         "assumed_zone": times.is_zone_assumed,
         "assumed_area": column(*cell_identity.AREA) is None and header.has(*cell_identity.AREA),
+        "unreadable_value": common.unreadable(rows, signal, written_dbm),
         "implausible_signal": np.isnan(signal_dbm) & ~np.isnan(written_dbm),
     }
     return {

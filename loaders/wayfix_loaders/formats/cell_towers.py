@@ -10,7 +10,7 @@ from wayfix_loaders.load import Load, flag_lists
 from wayfix_loaders.options import LoadOptions
 from wayfix_loaders.registry import Format, TableFormat
 from wayfix_loaders.signals import cell_identity
-from wayfix_loaders.signals.columns import Positions, has_time, position_columns, within
+from wayfix_loaders.signals.columns import OF_A_CALL, TIME, Positions, has_time, position_columns, unreadable, within
 from wayfix_loaders.source import Source
 from wayfix_loaders.tabular.delimited import text_table
 from wayfix_loaders.tabular.header import DEGREES, METRES, Header
@@ -21,11 +21,14 @@ _OPENCELLID = "radio mcc net area cell unit lon lat range samples changeable cre
 _OPENCELLID_ROW = re.compile(r"\s*(GSM|UMTS|LTE|NR|CDMA),(\d+,){4}-?\d*,(-?[\d.]+,){2}(\d*,){5}-?\d*\r*$", re.MULTILINE)
 _VALID_FROM = ("validfrom", "datestart", "startdate", "activefrom", "from")
 _VALID_TO = ("validto", "validuntil", "dateend", "enddate", "activeto", "to", "until")
-_FAR_FUTURE = r"^(9999|[2-9]999\D|[3-9]000\D)|^\w+\W+\w+\W+([2-9]999|[3-9]000)\b"
+# How lists write "no end", 2958465 being 31 December 9999 in a spreadsheet.
+_FAR_FUTURE = r"^(9999|2958465|[2-9]999\D|[3-9]000\D)|^\w+\W+\w+\W+([2-9]999|[3-9]000)\b"
 
 
 def _detect(header: Header, options: LoadOptions) -> bool:
     if not header.has(*cell_identity.ANY_IDENTITY) or position_columns(header) is None:
+        return False
+    if header.has(*OF_A_CALL, "device") or header.find_time(*TIME) is not None:
         return False
     return not has_time(header) or header.find_time(*_VALID_FROM) is not None
 
@@ -81,8 +84,7 @@ def _measure(
         return np.full(len(rows), np.nan), np.zeros(len(rows), bool)
     column, factor = found
     values = rows.numbers(column, unit if factor == 1 else "") * factor
-    is_unreadable = np.isnan(values)
-    return within(values, lowest, highest), is_unreadable & (is_unreadable.any() and rows.is_filled(column))
+    return within(values, lowest, highest), unreadable(rows, column, values)
 
 
 def _instants(rows: Rows, column: int | None, *, is_end: bool = False) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ _TRACK_COLUMNS = ["lat", "lon", "is_break", "altitude", "serial_day", "date", "t
 _TRACK_START = re.compile(r"(?i)\s*geolife trajectory")
 _FIRST_TRACK_LINE = 7
 _NO_ALTITUDE = -777
-_LABELS_HEADER = re.compile(r'(?i)\s*"?start time"?([\t,;]) *"?end time"?\1 *"?transportation mode"?\s*?[\r\n]')
+_LABELS_HEADER = re.compile(r'(?i)\s*"?start time"? *([\t,;]) *"?end time"? *\1 *"?transportation mode"?\s*?[\r\n]')
 
 
 def _user_device(load: Load, user: str | None) -> int:

@@ -12,12 +12,13 @@ from wayfix_loaders.errors import BadInput
 from wayfix_loaders.fixes import write_fixes
 from wayfix_loaders.load import Load
 from wayfix_loaders.registry import Format
+from wayfix_loaders.signals.columns import unreadable
 from wayfix_loaders.source import Source
 from wayfix_loaders.tabular.table import Rows, Table, batch_of
 from wayfix_loaders.values.text import map_distinct, matches
 from wayfix_loaders.values.times import Times, from_unix
 
-_HEADER = re.compile(r'(?im)^"?#\s*(?:Raw,\w*(?:Time|Elapsed)|Fix,\s*Provider)')
+_HEADER = re.compile(r'(?i)(?:^|[\r\n])"?#\s*(?:Raw,\w*(?:Time|Elapsed)|Fix,\s*Provider)')
 _FIX_HEADER = re.compile(rb'(?i)"?#\s*Fix,')
 _ROW_TYPE = re.compile(rb"[A-Za-z]{2,20}")
 _SOURCES = {"flp": "fused", "nlp": "network"}
@@ -75,7 +76,7 @@ def _write_fixes(load: Load, rows: Rows) -> None:
     header = rows.table.header
     columns = {name: header.find(*aliases) for name, aliases in _MEASURES.items()}
     values = {name: rows.numbers(column) for name, column in columns.items()}
-    is_unreadable = np.any([np.isnan(values[name]) & rows.is_filled(columns[name]) for name in values], axis=0)
+    is_unreadable = np.any([unreadable(rows, columns[name], values[name]) for name in values], axis=0)
     if not header.has("elapsedrealtimenanos"):
         # Before version 3, what is unknown is written as 0.
         values = {name: np.where(numbers == 0, np.nan, numbers) for name, numbers in values.items()}

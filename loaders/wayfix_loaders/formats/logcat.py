@@ -63,7 +63,10 @@ def _lines_with(block: bytes, first_line: int, words: tuple[bytes, ...]) -> Iter
     for start in sorted(starts):
         number, previous = number + block.count(b"\n", previous, start), start
         end = block.find(b"\n", start) + 1 or len(block)
-        yield number, block[start : min(end, start + _LONGEST_LINE)].decode(errors="replace").strip()
+        yield (
+            number,
+            block[start : min(end, start + _LONGEST_LINE)].decode(errors="replace").replace("\xa0", " ").strip(),
+        )
 
 
 def _slot(line: str) -> str:

@@ -33,7 +33,7 @@ def _read_wkt(load: Load, table: Table) -> None:
         if cells.type in ("binary", "large_binary"):
             geometries = shapely.from_wkb(cells.to_numpy(zero_copy_only=False), on_invalid="ignore")
         else:
-            texts = rows.text(column)
+            texts = pc.replace_substring(rows.text(column), "\xa0", " ")
             srids.update(pc.extract_regex(texts, _SRID).flatten()[0].drop_null().unique().to_pylist())
             texts = pc.replace_substring_regex(texts, _SRID, "")
             # GEOS recurses into collections without a limit, and has curves that shapely lacks.

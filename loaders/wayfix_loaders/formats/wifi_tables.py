@@ -25,7 +25,7 @@ from wayfix_loaders.values.times import TimeReader
 
 _TRANSMITTER = ("transmitter", "bssid", "mac", "macaddress", "beacon", "beaconid", "ap")
 _SCAN = ("scanid", "scan", "fingerprintid")
-_MAC = re.compile(r"(?i)[0-9a-f]{2}([:-]?)(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4}")
+_MAC = re.compile(r"(?i)[0-9a-f]{2}([: -]?)(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}|(?:[0-9a-f]{4}\.){2}[0-9a-f]{4}")
 _NUMBERED_TRANSMITTER = re.compile(r"(?i)(wap|ap|mac|beacon|ble|fm|tx)[ _-]?\d+")
 _FEWEST_TRANSMITTER_COLUMNS = 3
 _UJI_COLUMNS = {"wap520", "spaceid", "relativeposition"}
@@ -97,16 +97,21 @@ def _read_wide(load: Load, table: Table) -> None:
     names = [transmitter_name(table.header.names[column]) for column in transmitters]
     if len(set(names)) < len(names):
         raise BadInput(f"has two columns for the transmitter {max(names, key=names.count)}")
-    scans = _Scans(load, table.header)
+    scans, filler_dbm = _Scans(load, table.header), np.nan
     for all_rows in table:
         rows, columns = scans.sound(all_rows, {})
         written = np.column_stack([rows.numbers(column, "dBm") for column in transmitters])
+        for column, values in zip(transmitters, written.T, strict=True):
+            if (is_unreadable := common.unreadable(rows, column, values)).any():
+                place, name = table.place(rows.record_numbers[is_unreadable][0]), table.header.names[column]
+                raise BadInput(f"{place}: the strength of {name} is no number; write dBm, or nothing for not heard")
         strengths = common.strengths_dbm(written)
         # Some surveys fill the gaps with one very weak value. No real strength is in most cells.
         weakest = np.nanmin(strengths, initial=0)
         if weakest <= -100 and (strengths == weakest).sum() > max(strengths.size / 2, 10):
             load.note(f"{weakest:g} dBm fills most cells, and was read as not heard.")
-            strengths[strengths == weakest] = np.nan
+            filler_dbm = weakest
+        strengths[strengths == filler_dbm] = np.nan
         scan, heard = np.nonzero(~np.isnan(strengths))
         load.pass_over("a scan that heard nothing (strengths must be negative dBm)", len(rows) - len(np.unique(scan)))
         columns["scan_id"] = load.new_ids("scan_id", len(rows))
@@ -165,7 +170,9 @@ def _read_access_points(load: Load, table: Table) -> None:
         if len(rows := rows.where(~is_cell)) == 0:
             continue
         lon, lat = positions.of(rows, _position_prefix(header) or "")
-        times = rows.times(seen)
+        times, rssi_dbm = rows.times(seen), rows.numbers(signal := header.find(*common.SIGNAL), "dBm")
+        flags = {"assumed_zone": times.is_zone_assumed, "observer_position": is_wigle}
+        flags["unreadable_value"] = common.unreadable(rows, signal, rssi_dbm)
         problems = {"no transmitter": mask(rows.text(transmitter).is_null()), **position_problems(lon, lat)}
         problems["a placeholder position of 0, 0"] = (lon == 0) & (lat == 0)
         columns = {
@@ -175,10 +182,10 @@ def _read_access_points(load: Load, table: Table) -> None:
             "lon": lon,
             "lat": lat,
             "accuracy_m": common.within(rows.numbers(accuracy) * factor, 1e-3, 4e7),
-            "rssi_dbm": common.strengths_dbm(rows.numbers(header.find(*common.SIGNAL), "dBm")),
+            "rssi_dbm": common.strengths_dbm(rssi_dbm),
             "frequency_mhz": _frequencies_mhz(rows),
             "observed_at": times.at,
-            "flags": flag_lists({"assumed_zone": times.is_zone_assumed, "observer_position": is_wigle}, len(rows)),
+            "flags": flag_lists(flags, len(rows)),
         }
         load.write("access_points", columns, where=load.reject_where(rows.record_numbers, problems))
     table.note_unused_columns()
@@ -189,7 +196,9 @@ def _network_names(rows: Rows, column: int | None) -> pa.Array:
     if column is None or not pa.types.is_string(rows.columns[column].type):
         return rows.text(column)
     octets = rows.columns[column].view(pa.binary())
-    return map_distinct(octets, lambda name: name.decode(errors="replace").replace("\0", "") or None, pa.string())
+    return map_distinct(
+        octets, lambda name: name.decode(errors="replace").replace("\0", "").strip() or None, pa.string()
+    )
 
 
 def _frequencies_mhz(rows: Rows) -> np.ndarray:

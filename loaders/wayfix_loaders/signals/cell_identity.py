@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from wayfix_loaders.errors import BadInput
 from wayfix_loaders.signals.columns import SCIENTIFIC, within
+from wayfix_loaders.tabular.header import key
 from wayfix_loaders.tabular.table import Rows
 from wayfix_loaders.values.numbers import plain_numbers
 from wayfix_loaders.values.text import map_distinct, mask, matches, without_placeholders
@@ -25,8 +26,8 @@ ANY_IDENTITY = (*CELL, *ANTENNA, *ENODEB)
 
 RADIOS = {
     **dict.fromkeys(("GSM", "2G", "GPRS", "EDGE", "GERAN"), "GSM"),
-    **dict.fromkeys(("UMTS", "3G", "WCDMA", "UTRAN", "HSPA", "HSPA+", "HSDPA", "HSUPA", "HSPAP", "TDSCDMA"), "UMTS"),
-    **dict.fromkeys(("LTE", "4G", "EUTRAN", "LTE_CA", "NBIOT"), "LTE"),
+    **dict.fromkeys(("UMTS", "3G", "WCDMA", "UTRAN", "HSPA", "HSDPA", "HSUPA", "HSPAP", "TDSCDMA"), "UMTS"),
+    **dict.fromkeys(("LTE", "4G", "EUTRAN", "LTECA", "NBIOT"), "LTE"),
     **dict.fromkeys(("NR", "5G", "5GNR"), "NR"),
     **dict.fromkeys(("CDMA", "EVDO", "1XRTT", "CDMA2000"), "CDMA"),
 }
@@ -49,9 +50,7 @@ def identity(
     prefixes = [pc.binary_join_element_wise(part, "-", "").fill_null("") for part in (*parts, _digits(area))]
     return {
         "cell_key": pc.binary_join_element_wise(*prefixes, _digits(cell), ""),
-        "radio": map_distinct(
-            radio, lambda name: RADIOS.get(name.upper().replace("-", "").replace(" ", "")), pa.string()
-        ),
+        "radio": map_distinct(radio, lambda name: RADIOS.get(key(name).upper()), pa.string()),
         "mcc": mcc,
         "mnc": mnc,
         "area": area,
@@ -99,10 +98,12 @@ def identity_of(rows: Rows, spellings: Callable[[str], list[str]] = lambda name:
             parts[part] = np.where(is_global & ~np.isnan(stated := plain_numbers(digits)), stated, parts[part])
         name = pc.if_else(pa.array(is_global | matches(name, r"^(-1|0+)$")), None, name)
     columns = identity(text(shared(*RADIO)), **parts, unit=numbers(own(*UNIT), may_be_name=True))
-    # An operator's own names can be unique only within a switch, and shared by the sectors of a site.
+    # An operator's own names and numbers can be unique only within a switch, and shared by the sectors of a site.
+    is_own_number = pa.array(np.isnan(columns["area"]) & np.isnan(columns["mcc"]) & (columns["cell"] < 0xFFFF))
+    name = pc.if_else(is_own_number, columns["cell_key"], name)
     for scoped in ([text(shared("switch")), name], [None, text(own("sector", "sectorid"))]):
         name = pc.coalesce(pc.binary_join_element_wise(*(name if part is None else part for part in scoped), "/"), name)
-    columns["cell_key"] = pc.coalesce(columns["cell_key"], name)
+    columns["cell_key"] = pc.if_else(is_own_number, name, pc.coalesce(columns["cell_key"], name))
     return columns
 
 

@@ -15,6 +15,7 @@ TIME = ("observedat", "measuredat", "fixedat", "timestamp", "datetime", "time", 
 DATE = ("date", "startdate", "day")
 DEVICE = ("device", "deviceid", "imsi", "msisdn", "imei")
 SIGNAL = ("signaldbm", "rssidbm", "rsrp", "rscp", "rssi", "dbm", "signal", "signalstrength", "rss", "level")
+OF_A_CALL = ("imsi", "msisdn", "imei", "duration", "callduration", "interaction", "calltype")
 SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$"
 
 _X, _Y = ("x", "easting"), ("y", "northing")
@@ -28,6 +29,14 @@ def within(values: np.ndarray, lowest: float, highest: float) -> np.ndarray:
 def strengths_dbm(values: np.ndarray) -> np.ndarray:
     """NaN for what no receiver reports: lists write 0, 100 or -999 for "not heard"."""
     return within(values, _WEAKEST_DBM, -1)
+
+
+def unreadable(rows: Rows, column: int | None, values: np.ndarray) -> np.ndarray:
+    """Which cells hold something, but gave no number."""
+    is_absent = np.isnan(values)
+    if column is None or is_absent.sum() == rows.columns[column].null_count:
+        return np.zeros(len(rows), bool)
+    return is_absent & rows.is_filled(column)
 
 
 def has_time(header: Header) -> bool:

@@ -60,7 +60,7 @@ def numbers(values: pa.Array, mark: str | None = ".", unit: str = "") -> np.ndar
     texts = _tidied(values)
     if unit:
         texts = pc.replace_substring_regex(texts, rf"(?i)\s*{re.escape(unit)}$", "")
-    texts = pc.replace_substring_regex(texts, "(\\d)[ '\xa0\u202f\u2019](\\d{3})", r"\1\2")
+    texts = pc.replace_substring_regex(texts, "\\b[ '\xa0\u202f\u2019](\\d{3})", r"\1")
     if mark is None and (is_ambiguous := matches(texts, r"^[+-]?[1-9]\d{0,2},\d{3}$")).any():
         example = texts[int(is_ambiguous.argmax())].as_py()
         raise BadInput(f"the comma in {example!r} could mark decimals or thousands; write numbers with a decimal point")
