@@ -1,6 +1,7 @@
 """How a batch of tracks moves, step by step, and the features of any stretch of steps."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,29 +13,37 @@ from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 
 Indices = NDArray[np.int64]
 
+
+class RateThresholds(NamedTuple):
+    heading_change_deg: float
+    stop_speed_mps: float
+    velocity_change: float
+
+
 # Zheng et al. (2008) tuned these on fixes two seconds apart.
-HEADING_CHANGE_DEG, STOP_SPEED_MPS, VELOCITY_CHANGE = 19.0, 3.4, 0.26
+ZHENG = RateThresholds(19.0, 3.4, 0.26)
 SHORTEST_STEP_S = 2.0
 PACE_WINDOW_S = 8.0
 HALTED_MPS = 0.6
 SHORTEST_HALT_S = 6.0
 DROPOUT_S = 40.0
 
-_SPEED_EDGES = np.array([0, 0.3, 0.6, 0.9, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 4, 5, 6, 7, 8.5, 10, 12, 14, 16, 18, 21, 25, 30, 40, 90])  # fmt: skip
+_SPEED_EDGES = np.r_[np.arange(7) * 0.3, 2.2, 2.7, 3.3, 4, 5, 6, 7, 8.5, 10, 12, 14, 16, 18, 21, 25, 30, 40, 90]
 _ACCELERATION_EDGES = np.array([0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.7, 0.9, 1.2, 1.6, 2.5, 5])
 _TURN_EDGES = np.array([0, 0.25, 0.5, 1, 2, 3, 5, 8, 12, 19, 30, 50, 90, 180])
 
 
-def thin(track: Floats) -> Floats:
-    """At most one fix every two seconds, keeping both ends, so that fast loggers look alike."""
-    kept = run_starts((track[:, TIME] - track[0, TIME]) // SHORTEST_STEP_S)
+def thin(track: Floats, interval_s: float = SHORTEST_STEP_S) -> Floats:
+    """About one fix per interval at most, keeping both ends, so that fast loggers look alike."""
+    kept = run_starts((track[:, TIME] - track[0, TIME]) // interval_s)
     return track[np.append(kept[: max(len(kept) - 1, 1)], len(track) - 1)]
 
 
 class Motion:
     """The steps of several tracks, end to end. Each track must last longer than an instant."""
 
-    def __init__(self, tracks: Sequence[Floats]) -> None:
+    def __init__(self, tracks: Sequence[Floats], limits: RateThresholds = ZHENG) -> None:
+        self.limits = limits
         tracks = [thin(track) for track in tracks]
         fixes = np.concatenate(tracks)
         sizes = np.array([len(track) for track in tracks])
@@ -66,9 +75,8 @@ class Motion:
         self.acceleration = (self.speed_mps - self.speed_mps[previous]) / between_s
         self.pace_change = (self.pace_mps - self.pace_mps[previous]) / between_s
         self.jerk = np.abs(self.acceleration - self.acceleration[previous]) / between_s
-        self.is_velocity_change = np.abs(self.speed_mps - self.speed_mps[previous]) > VELOCITY_CHANGE * np.maximum(
-            self.speed_mps[previous], 0.1
-        )
+        least_change_mps = limits.velocity_change * np.maximum(self.speed_mps[previous], 0.1)
+        self.is_velocity_change = np.abs(self.speed_mps - self.speed_mps[previous]) > least_change_mps
         vectors = self.points[origin + 1] - self.points[origin]
         products = self.length_m * self.length_m[previous]
         cosines = np.einsum("ij,ij->i", vectors, vectors[previous]) / np.maximum(products, 1e-9)
@@ -118,15 +126,15 @@ class Motion:
         is_dropout = self.elapsed_s > DROPOUT_S
         seen_s = np.minimum(self.elapsed_s, DROPOUT_S)
         moving_s = seen_s * (self.pace_mps > HALTED_MPS)
-        fast_s = seen_s * (self.pace_mps > STOP_SPEED_MPS) * ~is_dropout
+        fast_s = seen_s * (self.pace_mps > self.limits.stop_speed_mps) * ~is_dropout
         halts = total(self.halt_s > 0)
         rising, falling = np.maximum(self.pace_change, 0), np.maximum(-self.pace_change, 0)
         return {
             "length_m": length_m,
             "duration_s": duration_s,
             "mean_speed_mps": length_m / duration_s,
-            "heading_changes_per_km": ratio(total(self.turn_deg > HEADING_CHANGE_DEG), km),
-            "stops_per_km": ratio(total(self.speed_mps < STOP_SPEED_MPS), km),
+            "heading_changes_per_km": ratio(total(self.turn_deg > self.limits.heading_change_deg), km),
+            "stops_per_km": ratio(total(self.speed_mps < self.limits.stop_speed_mps), km),
             "velocity_changes_per_km": ratio(total(self.is_velocity_change), km),
             "straightness": ratio(self._chord_m(self.origin[starts], self.origin[lasts] + 1), length_m),
             "smoothness": ratio(total(self.pace_mps * self.elapsed_s), length_m),

@@ -25,6 +25,13 @@ models:
       - {name: time_zone, description: IANA zone at the start.}
       - {name: track, description: The cleaned fixes of a trip.}
 
+  - name: int_modes_noted
+    description: One row per period for which a label or a logbook names one of the five modes.
+    data_tests:
+      - grain: {arguments: {columns: [device_id, started_at, ended_at, mode]}, config: {tags: [thorough]}}
+    columns:
+      - {name: mode, description: "walk, bike, bus, car or rail."}
+
 unit_tests:
   - name: quality_flags_begin_just_past_their_limits
     model: int_fixes_doubted

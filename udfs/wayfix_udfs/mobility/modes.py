@@ -1,0 +1,98 @@
+"""The probability of each transport mode: by stated rules, and by a model learned from the workspace's labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wayfix_udfs.mobility.atlas import Atlas, footprints
+from wayfix_udfs.mobility.motion import Indices, Motion
+from wayfix_udfs.packed import Floats
+
+MODES = ("walk", "bike", "bus", "car", "rail")
+
+# The rules: everyday values for each mode in the order above, fitted to no data set.
+CRUISING_MPS = np.array([1.4, 4.4, 8.5, 14.0, 24.0])
+CRUISING_SPREAD = np.array([0.35, 0.3, 0.3, 0.5, 0.5])  # Of the logarithm.
+HALTS_PER_KM = np.array([1.2, 1.0, 1.8, 0.6, 0.4])
+STRAIGHTNESS = np.array([0.8, 0.8, 0.75, 0.75, 0.92])
+COMMONNESS = np.array([1.0, 1.0, 1.0, 1.5, 0.7])
+LONGEST_INTERVAL_FOR_HALTS_S = 15.0
+
+# With this many labelled legs, the learned model and the rules count the same.
+LABELS_TO_EQUAL_THE_RULES = 3
+# A device's habits count once it has about this many legs of a mode.
+LEGS_TO_SHOW_A_HABIT = 20.0
+_LEAST_PROBABILITY = 1e-3
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def by_rules(features: dict[str, Floats]) -> Floats:
+    column = {name: np.nan_to_num(values)[:, None] for name, values in features.items()}
+    # Noise lengthens single steps, so the cruising speed is never taken to be far above the mean.
+    speed_mps = np.clip(column["cruise_p50"], 1.2, np.maximum(3 * column["mean_speed_mps"], 1.2))
+    scores = np.log(COMMONNESS / CRUISING_SPREAD) - (np.log(speed_mps / CRUISING_MPS) / CRUISING_SPREAD) ** 2 / 2
+    km = column["length_m"] / 1000
+    halts = column["halts_per_km"] * np.log(HALTS_PER_KM) - HALTS_PER_KM  # Poisson, per km.
+    scores += halts * np.minimum(km, 3) * (column["interval_s"] <= LONGEST_INTERVAL_FOR_HALTS_S)
+    scores -= np.abs(np.maximum(column["straightness"], 0.6) - STRAIGHTNESS) / 0.15 * np.minimum(km / 3, 1)
+    return softmax(scores)
+
+
+@dataclass
+class ModeModel:
+    """Small neural networks over the features and the atlas. `modes` are the ones that it has seen."""
+
+    modes: list[int]
+    n_labels: int
+    features: list[str]
+    floors: Floats
+    means: Floats
+    scales: Floats
+    networks: list[list[Floats]]  # Hidden weights and biases, then output weights and biases.
+    atlas: Atlas
+
+    def inputs(self, features: dict[str, Floats], shares: Floats) -> Floats:
+        logs = np.log(np.column_stack([features[name] for name in self.features]) + self.floors)
+        return np.clip(np.nan_to_num((np.hstack([logs, shares]) - self.means) / self.scales), -5, 5)
+
+    def predict(self, features: dict[str, Floats], shares: Floats) -> Floats:
+        inputs, ruled = self.inputs(features, shares), by_rules(features)
+        outputs = [np.maximum(inputs @ w1 + b1, 0) @ w2 + b2 for w1, b1, w2, b2 in self.networks]
+        trust = self.n_labels / (self.n_labels + LABELS_TO_EQUAL_THE_RULES)
+        scores = trust * np.mean(outputs, axis=0) + (1 - trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
+        # A mode without labels is left to the rules, where they are sure of it.
+        probabilities = ruled**2
+        probabilities[:, self.modes] = 0
+        probabilities[:, self.modes] = softmax(scores) * (1 - probabilities.sum(axis=1, keepdims=True))
+        return probabilities
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"atlas": self.atlas.to_json()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "ModeModel":
+        arrays: dict[str, Any] = {name: np.array(stored[name], float) for name in ("floors", "means", "scales")}
+        arrays["networks"] = [[np.array(part, float) for part in network] for network in stored["networks"]]
+        return cls(**stored | arrays | {"atlas": Atlas.from_json(stored["atlas"])})
+
+
+def classify(motion: Motion, starts: Indices, model: ModeModel | None) -> tuple[Floats, dict[str, Floats]]:
+    """Probabilities and features of the stretches that begin at these steps."""
+    features = motion.features(starts)
+    if model is None:
+        return by_rules(features), features
+    return model.predict(features, model.atlas.shares(footprints(motion, starts), len(starts))), features
+
+
+def with_habits(probabilities: Floats) -> Floats:
+    """One device's probabilities, reweighted by how often it uses each mode (Saerens et al. 2002)."""
+    adjusted = probabilities
+    for _ in range(10):
+        adjusted = probabilities * (adjusted.sum(axis=0) + LEGS_TO_SHOW_A_HABIT)
+        adjusted /= adjusted.sum(axis=1, keepdims=True)
+    return adjusted
