@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import Bench
+from wayfix.server.runtime import runtime_prefix
 from wayfix_loaders import load_paths
 
 _BLOCK = 50_000
@@ -67,6 +68,13 @@ def write_nmea(path: Path, n_sentences: int) -> None:
             file.writelines(f"${body}*{reduce(xor, body.encode()):02X}\r\n" for body in (rmc, gga))
 
 
+def _parse_with(bench: Bench, peer: str, path: Path) -> str:
+    if peer != "fastgpx":
+        return bench.peer("loading", "parse.py", peer, path)
+    # It needs Python 3.12, which the embedded server brings along.
+    return bench.peer("fastgpx", "../loading/parse.py", peer, path, python=str(runtime_prefix() / "bin/python"))
+
+
 def _compare(bench: Bench, name: str, write: Callable[[Path, int], None], size: int, peers: dict[str, str]) -> None:
     path, sample = bench.scratch / name, bench.scratch / f"sample-{name}"
     write(path, size)
@@ -85,10 +93,7 @@ def _compare(bench: Bench, name: str, write: Callable[[Path, int], None], size: 
     bench.record(f"{label}: file to committed rows", f"{size / seconds:,.0f}/s")
     bench.record(f"{label}: the whole command, with its start", f"{size / command_seconds:,.0f}/s")
     for peer, target in peers.items():
-        if peer == "fastgpx" and sys.version_info < (3, 12):
-            bench.record(f"{name}: fastgpx, parsing only", "not run: it needs Python 3.12")
-            continue
-        n_found, peer_sum, peer_seconds = map(float, bench.peer("loading", "parse.py", peer, path).split())
+        n_found, peer_sum, peer_seconds = map(float, _parse_with(bench, peer, path).split())
         if n_found != n_fixes or not math.isclose(peer_sum, latitude_sum, rel_tol=1e-9):
             raise RuntimeError(f"{peer} and wayfix read different positions from {name}")
         ratios = f"wayfix {peer_seconds / seconds:.1f}x, whole command {peer_seconds / command_seconds:.1f}x"
@@ -117,6 +122,17 @@ def _peak_memory(bench: Bench) -> None:
     path.unlink()
 
 
+def _many_files(bench: Bench) -> None:
+    folder, n_files = bench.scratch / "tracks", bench.sized(10_000)
+    folder.mkdir()
+    write_gpx(first := bench.scratch / "first.gpx", 50)
+    for number in range(n_files):
+        (folder / f"{number}.gpx").write_text(f"{first.read_text()}<!-- {number} -->")
+    with bench.workspace() as workspace:
+        seconds = bench.wayfix(workspace, "load", folder)
+    bench.record(f"A folder of {n_files:,} GPX files of 50 points: the whole command", f"{seconds:.0f} s")
+
+
 def run(bench: Bench) -> None:
     _compare(
         bench, "Records.json", write_records, bench.sized(1_000_000), {"google-takeout-parser": "2x", "msgspec": ""}
@@ -124,3 +140,4 @@ def run(bench: Bench) -> None:
     _compare(bench, "track.gpx", write_gpx, bench.sized(300_000), {"gpxpy": "5x", "fastgpx": ""})
     _compare(bench, "track.nmea", write_nmea, bench.sized(600_000), {"pynmea2": "2x"})
     _peak_memory(bench)
+    _many_files(bench)

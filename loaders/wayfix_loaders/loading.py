@@ -40,18 +40,20 @@ def load_paths(
     on_outcome: Callable[[Outcome], None] = lambda outcome: None,
     on_failure: Callable[[list[Path], str], None] = lambda parts, message: None,
     shows_progress: bool = False,
+    workspace_folder: Path | None = None,
 ) -> list[Outcome]:
     """Load files, folders and archives. Each file or archive is one transaction.
 
     A bad file changes nothing and does not stop the others; BadInput is raised at the end, with a line for each.
     `on_failure` is told each line at once, with the file, folder or parts of a Takeout that it is about.
+    A walk through a folder stays out of hidden folders and of `workspace_folder`.
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, (str, Path)) else paths)]
     has_many_files = len(given) > 1 or any(map(os.path.isdir, given))
     run = _Run(connection, options or LoadOptions(), on_outcome, on_failure, shows_progress, has_many_files)
     for parts in takeout.group_parts(given):
         if os.path.isdir(parts[0]):  # noqa: PTH112 (Path.is_dir raises for a folder that may not be searched)
-            run.load_folder(parts[0])
+            run.load_folder(parts[0], workspace_folder)
         else:
             run.load_file(parts, is_named=True)
     if run.failures:
@@ -117,9 +119,9 @@ class _Run:
         self.outcomes: list[Outcome] = []
         self.failures: list[str] = []
 
-    def load_folder(self, folder: Path) -> None:
+    def load_folder(self, folder: Path, excluded: Path | None) -> None:
         n_outcomes, n_failures = len(self.outcomes), len(self.failures)
-        for parts in takeout.group_parts(self._files_under(folder)):
+        for parts in takeout.group_parts(self._files_under(folder, excluded)):
             self.load_file(parts, is_named=False)
         if len(self.failures) == n_failures and (problem := takeout.lack_of_evidence(self.outcomes[n_outcomes:])):
             self._fail([folder], f"{folder}: {problem}")
@@ -149,12 +151,12 @@ class _Run:
         self.failures.append(one_line(message))
         self._on_failure(parts, self.failures[-1])
 
-    def _files_under(self, folder: Path) -> Iterator[Path]:
+    def _files_under(self, folder: Path, excluded: Path | None) -> Iterator[Path]:
         def fail(error: OSError) -> None:
             self._fail([Path(error.filename)], f"{error.filename}: {error.strerror}")
 
         for parent, folders, names in os.walk(folder, onerror=fail):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != excluded)
             paths = (Path(parent, name) for name in sorted(names))
             yield from (path for path in paths if not archives.is_litter(PurePosixPath(path)) and path.is_file())
 

@@ -68,6 +68,14 @@ def test_a_bad_file_gets_one_line_and_does_not_stop_the_others(case):
     assert case.rows("select path from raw.loads") == [(str(good),)]
 
 
+def test_a_workspace_inside_the_folder_is_left_alone(case, tmp_path):
+    for path, text in ((tmp_path / "a.csv", CSV), (tmp_path / "wayfix-case/b.gpx", gpx(point()))):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    assert start_load(case, tmp_path, WAYFIX_HOME=str(tmp_path / "wayfix-case")).wait() == 0
+    assert case.rows("select format from raw.loads") == [("fixes_csv",)]
+
+
 def start_load(case, *arguments, **environment):
     command = [sys.executable, "-m", "wayfix", "load", *arguments]
     return subprocess.Popen(command, env=os.environ | case.environment | environment, stdout=subprocess.DEVNULL)

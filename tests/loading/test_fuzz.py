@@ -136,7 +136,7 @@ def test_json_read_in_blocks_of_any_size_equals_the_standard_library(tmp_path, m
         path.write_text(json.dumps(document, indent=rng.choice([None, 1])))
         content, size = path.read_bytes(), rng.randint(1, 40)
         blocks = [content[at : at + size] for at in range(0, len(content), size)]
-        monkeypatch.setattr(Source, "utf8_blocks", lambda self, blocks=blocks: iter(blocks))
+        monkeypatch.setattr(Source, "utf8_blocks", lambda self, size, blocks=blocks: iter(blocks))
         found = {key: [] for key in document}
         for key, run in json_stream.top_level_values(Source.of_file(path)):
             found[key] += run

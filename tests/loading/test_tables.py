@@ -72,9 +72,10 @@ def test_spellings_of_one_instant(loader, written, options):
         (workbook([["date", "klokken", "lat", "lon"], *[[date(2024, 6, 15), time(9), 52, 4]] * 2]), "no time of day"),
         (workbook([["time", "lat", "lon"], ["2024-06-15T10:30Z", "=50+2", 4]]), "B2 has a formula without"),
         (zipped({"mimetype": "spreadsheet", "META-INF/manifest.xml": ""}), "save a table as XLSX or CSV"),
+        ("date,time (UTC),lat,lon\n2024-06-15,37800.5,52,4", "row 2 has the time 37800.5, which could be"),
         ("", "is empty"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_what_cannot_be_read_safely_is_refused_with_its_cause(loader, content, cause):
     assert cause in loader.refusal("a.csv", content)

@@ -42,9 +42,12 @@ def command(paths: tuple[Path, ...], date: datetime | None, mapping: Path | None
             click.echo(outcome)
 
     failures = []
-    with Workspace.current().connect() as connection:
+    workspace = Workspace.current()
+    with workspace.connect() as connection:
         try:
-            load_paths(connection, paths, load_options, on_outcome=show, shows_progress=True)
+            load_paths(
+                connection, paths, load_options, on_outcome=show, shows_progress=True, workspace_folder=workspace.home
+            )
         except BadInput as error:
             failures = str(error).splitlines()
     if n_skipped > _MOST_SKIPPED_SHOWN:

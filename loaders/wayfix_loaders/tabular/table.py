@@ -143,6 +143,10 @@ class Rows:
         if date is None and len(values) and (clock := _BARE_CLOCK.fullmatch(str(values[:1].cast("string")[0]))):
             place = self.table.place(self.record_numbers[0])
             raise BadInput(f"{place} has the time {clock[0]!r} but no date; add a column called 'date'")
+        if date is not None and (is_count := text.matches(self.text(column), r"^\d{5,6}([.,]\d*)?$")).any():
+            index = int(is_count.argmax())
+            place, count = self.table.place(self.record_numbers[index]), self.text(column)[index]
+            raise BadInput(f"{place} has the time {count}, which could be hhmmss, seconds or days; write hh:mm:ss")
         if date is not None and (is_clock := text.matches(self.text(column), CLOCK_ONLY)).any():
             days = pc.replace_substring_regex(self.text(date), r"[T ]0?0:00(:00(\.0+)?)?Z?$", "")
             # 0.25 is left alone: it could be a quarter of a day.
