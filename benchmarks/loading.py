@@ -27,7 +27,7 @@ def _track(n_points: int, step_ms: int) -> Iterator[tuple[str, float, float]]:
     for first in range(0, n_points, _BLOCK):
         steps = np.arange(first, min(first + _BLOCK, n_points))
         times = np.datetime_as_string(np.datetime64("2015-01-01", "ms") + steps * step_ms, timezone="UTC")
-        lon, lat = ([[4.36], [52.01]] + random.normal(0, 1e-4, (2, len(steps))).cumsum(axis=1)).tolist()
+        lon, lat = (np.array([[4.36], [52.01]]) + random.normal(0, 1e-4, (2, len(steps))).cumsum(axis=1)).tolist()
         yield from zip(times.tolist(), lon, lat, strict=True)
 
 
