@@ -132,7 +132,7 @@ begin
     where ranges.network >>= host(address)::inet
     order by masklen(ranges.network) desc, ranges.load_id desc, ranges.record_number
     limit 1;
-    reason := case when not found then 'unlisted_address' end;
+    reason := case when address is null then 'missing_measurement' when not found then 'unlisted_address' end;
 end
 $$;
 

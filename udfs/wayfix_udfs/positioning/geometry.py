@@ -111,10 +111,8 @@ def _solve(stations: Floats, misfits_on: Callable[[LocalMap], Misfits], min_stat
         (_descend(misfits, start) for start in _starts(misfits, reach_m)), key=lambda found: found[0]
     )
     position, chi_squared = best.position, best.chi_squared
-    if np.hypot(*position) > MAX_REACH_M:
-        return Estimate(reason="weak_geometry")
-    point = local.unproject(position)
-    if reach_m + np.hypot(*position) > FLAT_REACH_M:
+    point, is_in_reach = local.unproject(position), np.hypot(*position) <= MAX_REACH_M
+    if is_in_reach and reach_m + np.hypot(*position) > FLAT_REACH_M:
         local = LocalMap(point)
         best = _descend(misfits_on(local), np.zeros(2))
         point = local.unproject(best.position)
@@ -123,7 +121,7 @@ def _solve(stations: Floats, misfits_on: Callable[[LocalMap], Misfits], min_stat
     if special.chdtrc(max(n_spare, 1), best.chi_squared) < MIN_CONSISTENCY:
         return Estimate(reason="inconsistent_measurements")
     strongest, weakest = np.linalg.svd(best.jacobian, compute_uv=False)
-    if weakest * MAX_ELONGATION <= strongest:
+    if not is_in_reach or weakest * MAX_ELONGATION <= strongest:
         return Estimate(reason="weak_geometry")
     inflation = max(1, best.chi_squared / max(n_spare, 1))
     radius_m = radius_68_m(inflation * np.linalg.inv(best.jacobian.T @ best.jacobian))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.arguments import complete_rows, require_positive
+from wayfix_udfs.arguments import complete_rows, require_between, require_positive
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.positioning.coverage import Numbers
@@ -48,6 +48,8 @@ def _cofactors(directions: Floats) -> Floats | None:
 
 def dilution_of_precision(azimuths_deg: Numbers, elevations_deg: Numbers) -> Dilution:
     azimuth, elevation = np.radians(complete_rows(azimuths_deg=azimuths_deg, elevations_deg=elevations_deg))
+    for angle_deg in np.degrees(elevation):
+        require_between(-90, 90, elevations_deg=round(angle_deg, 9))
     if len(azimuth) < 4:
         return Dilution(reason="too_few_stations")
     level = np.cos(elevation)

@@ -13,17 +13,13 @@ from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track
 from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 from wayfix_udfs.trajectories.motion import (
     INITIAL_SPEED_VARIANCE,
-    blended_radii_m,
+    blended_radius_m,
     predicted_covariance,
     radii_m,
     updated_covariance,
 )
 
 MAX_PLAIN_LATITUDE = 80  # beyond it, a straight course bends too much in degrees
-
-_predicted = numba.njit(inline="always")(predicted_covariance)
-_blended = numba.njit(inline="always")(blended_radii_m)
-_updated = numba.njit(inline="always", error_model="numpy")(updated_covariance)
 
 
 def kalman_track(
@@ -59,8 +55,8 @@ def _estimate(track: Floats, looks_ahead: bool, noise: float, correlation: float
     for i in range(1, n):
         step = track[i, TIME] - track[i - 1, TIME]
         variance = (track[i, RADIUS] / RADIUS_68_IN_SIGMAS) ** 2
-        pp, pv, vv = _predicted(pp, pv, vv, step, noise)
-        gain, rate_gain, pp, pv, vv = _updated(pp, pv, vv, variance)
+        pp, pv, vv = predicted_covariance(pp, pv, vv, step, noise)
+        gain, rate_gain, pp, pv, vv = updated_covariance(pp, pv, vv, variance)
         covariances[i, 0], covariances[i, 1], covariances[i, 2] = pp, pv, vv
         for axis in range(3):
             expected = track[i - 1, axis] + step * rates[i - 1, axis]
@@ -71,7 +67,7 @@ def _estimate(track: Floats, looks_ahead: bool, noise: float, correlation: float
     for i in range(n - 2 if looks_ahead else -1, -1, -1):
         step = track[i + 1, TIME] - track[i, TIME]
         fpp, fpv, fvv = covariances[i, 0], covariances[i, 1], covariances[i, 2]
-        npp, npv, nvv = _predicted(fpp, fpv, fvv, step, noise)
+        npp, npv, nvv = predicted_covariance(fpp, fpv, fvv, step, noise)
         inverse = 1 / (npp * nvv - npv * npv)
         cross_p, cross_v = fpp + step * fpv, fpv + step * fvv
         a, b = (cross_p * nvv - fpv * npv) * inverse, (fpv * npp - cross_p * npv) * inverse
@@ -89,4 +85,4 @@ def _estimate(track: Floats, looks_ahead: bool, noise: float, correlation: float
 
     for i in range(n):
         independent_m = RADIUS_68_IN_SIGMAS * np.sqrt(covariances[i, 0])
-        track[i, RADIUS] = _blended(independent_m, track[i, RADIUS], correlation)
+        track[i, RADIUS] = blended_radius_m(independent_m, track[i, RADIUS], correlation)

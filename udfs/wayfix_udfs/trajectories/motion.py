@@ -1,7 +1,6 @@
 """The motion model of both filters. A covariance is (position, position with velocity, velocity) along one axis."""
 
-from typing import Any
-
+import numba
 import numpy as np
 
 from wayfix_udfs.packed import RADIUS, Floats
@@ -15,18 +14,21 @@ def radii_m(track: Floats, default_radius_m: float) -> Floats:
     return np.minimum(np.where(claimed > 0, claimed, default_radius_m), MAX_RADIUS_M)
 
 
-def predicted_covariance(pp: Any, pv: Any, vv: Any, step_s: float, noise: float) -> tuple[Any, Any, Any]:
+@numba.njit(inline="always", error_model="numpy")
+def predicted_covariance(pp: float, pv: float, vv: float, step_s: float, noise: float) -> tuple[float, float, float]:
     added = noise * step_s
     return pp + step_s * (2 * pv + step_s * (vv + added / 3)), pv + step_s * (vv + added / 2), vv + added
 
 
-def updated_covariance(pp: Any, pv: Any, vv: Any, variance: Any) -> tuple[Any, Any, Any, Any, Any]:
+@numba.njit(inline="always", error_model="numpy")
+def updated_covariance(pp: float, pv: float, vv: float, variance: float) -> tuple[float, float, float, float, float]:
     """The gains of position and velocity for a fix of this variance, then the covariance after it."""
     gain, rate_gain = pp / (pp + variance), pv / (pp + variance)
     return gain, rate_gain, gain * variance, rate_gain * variance, vv - rate_gain * pv
 
 
-def blended_radii_m(independent_m: Any, filtered_m: Any, correlation: float) -> Any:
+@numba.njit(inline="always", error_model="numpy")
+def blended_radius_m(independent_m: float, filtered_m: float, correlation: float) -> float:
     """Averaging removes only the independent part of an error.
 
     If all fixes erred the same way, what remained would be their radii put through the same filter.

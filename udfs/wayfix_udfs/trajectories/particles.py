@@ -4,8 +4,7 @@ Such an error is a Gaussian of random precision. Each particle draws the precisi
 (Rao-Blackwellisation), so a few hundred suffice and a long gap does not starve them.
 """
 
-import math
-
+import numba
 import numpy as np
 
 from wayfix_udfs.arguments import require_between, require_positive, timed_track
@@ -14,7 +13,7 @@ from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track
 from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 from wayfix_udfs.trajectories.motion import (
     INITIAL_SPEED_VARIANCE,
-    blended_radii_m,
+    blended_radius_m,
     predicted_covariance,
     radii_m,
     updated_covariance,
@@ -22,6 +21,9 @@ from wayfix_udfs.trajectories.motion import (
 
 MAX_PARTICLES = 100_000
 RESAMPLE_BELOW = 0.5  # effective particles, as a share of all
+
+# A particle is a row: x, y, z and the filtered radius, their four rates, and the covariance of one axis.
+_RATES, _PP, _PV, _VV = 4, 8, 9, 10
 
 
 def particle_track(
@@ -45,63 +47,99 @@ def particle_track(
     points = np.column_stack([earth_centred(track[:, LON], track[:, LAT]), track[:, RADIUS]])
     # The scale at which the claimed radius holds 68% of a two-dimensional t.
     variances = track[:, RADIUS] ** 2 / (degrees_of_freedom * (0.32 ** (-2 / degrees_of_freedom) - 1))
-    cloud = _Cloud(points[0], variances[0], n_particles, degrees_of_freedom, np.random.default_rng(seed))
-    for i, step_s in enumerate(np.diff(track[:, TIME]), start=1):
-        cloud.advance(step_s, acceleration_mps2**2)
-        cloud.observe(points[i], variances[i])
-        points[i], track[i, RADIUS] = cloud.estimate()
-        cloud.resample_if_thin()
+    options = (float(degrees_of_freedom), float(acceleration_mps2) ** 2, float(error_correlation))
+    _filter(points, variances, np.diff(track[:, TIME]), n_particles, *options, np.random.default_rng(seed))
     track[:, LON], track[:, LAT] = geodetic(points[:, :3])
-    track[:, RADIUS] = blended_radii_m(track[:, RADIUS], points[:, 3], error_correlation)
+    track[:, RADIUS] = points[:, 3]
     return pack_track(track)
 
 
-class _Cloud:
-    """A position is three Cartesian coordinates and the filtered radius."""
+@numba.njit(cache=True, error_model="numpy")
+def _filter(
+    points: Floats,
+    variances: Floats,
+    steps_s: Floats,
+    n: int,
+    freedom: float,
+    noise: float,
+    correlation: float,
+    random: np.random.Generator,
+) -> None:
+    """Overwrites each point but the first by its estimate."""
+    cloud, weights, log_weights = np.zeros((n, _VV + 1)), np.empty(n), np.zeros(n)
+    for particle in cloud:
+        for axis in range(4):
+            particle[axis] = points[0, axis]
+        particle[_PP] = variances[0] * freedom / 2 / (random.standard_gamma(freedom / 2) + 1e-30)
+        particle[_VV] = INITIAL_SPEED_VARIANCE
+    for i in range(1, len(points)):
+        for j in range(n):
+            log_weights[j] += _observe(cloud[j], points[i], variances[i], steps_s[i - 1], freedom, noise, random)
+        greatest = log_weights.max()
+        for j in range(n):
+            log_weights[j] -= greatest
+            weights[j] = np.exp(log_weights[j])
+        weights /= weights.sum()
+        variance = _average(cloud, weights, points[i])
+        points[i, 3] = blended_radius_m(RADIUS_68_IN_SIGMAS * np.sqrt(variance), points[i, 3], correlation)
+        if 1 / (weights * weights).sum() < RESAMPLE_BELOW * n:
+            cloud = _resampled(cloud, weights, random.random())
+            log_weights.fill(0)
 
-    def __init__(self, point: Floats, variance: float, n: int, freedom: float, random: np.random.Generator):
-        self.n, self.freedom, self.random = n, freedom, random
-        self.positions, self.velocities = np.tile(point, (n, 1)), np.zeros((n, len(point)))
-        precisions = random.gamma(freedom / 2, 2 / freedom, n)
-        self.covariances = np.array([variance / precisions, np.zeros(n), np.full(n, INITIAL_SPEED_VARIANCE)])
-        self.weights = np.full(n, 1 / n)
 
-    def advance(self, step_s: float, noise: float) -> None:
-        self.positions += step_s * self.velocities
-        pp, pv, vv = self.covariances
-        self.covariances = np.array(predicted_covariance(pp, pv, vv, step_s, noise))
+@numba.njit(error_model="numpy")
+def _observe(
+    particle: Floats,
+    point: Floats,
+    variance: float,
+    step_s: float,
+    freedom: float,
+    noise: float,
+    random: np.random.Generator,
+) -> float:
+    """Moves a particle on to a fix, and gives the logarithm of the factor for its weight."""
+    for axis in range(4):
+        particle[axis] += step_s * particle[_RATES + axis]
+    squared = (point[0] - particle[0]) ** 2 + (point[1] - particle[1]) ** 2 + (point[2] - particle[2]) ** 2
+    # Half the precisions are drawn from the prior, and half as if the prediction were exact.
+    shape, excess = freedom / 2, squared / variance / 2
+    is_informed = random.random() < 0.5
+    precision = random.standard_gamma(shape + is_informed) / (shape + is_informed * excess) + 1e-30
+    log_informed_over_prior = (shape + 1) * np.log1p(excess / shape) + np.log(precision) - precision * excess
 
-    def observe(self, point: Floats, variance: float) -> None:
-        surprises = point - self.positions
-        squared = np.einsum("ij,ij->i", surprises[:, :3], surprises[:, :3])
-        precisions, log_ratios = self._draw_precisions(squared / variance)
-        pp, pv, vv = self.covariances
-        spread = pp + variance / precisions
-        log_weights = np.log(self.weights + 1e-300) + log_ratios - np.log(spread) - squared / (2 * spread)
-        weights = np.exp(log_weights - log_weights.max())
-        self.weights = weights / weights.sum()
-        gain, rate_gain, *covariances = updated_covariance(pp, pv, vv, variance / precisions)
-        self.covariances = np.array(covariances)
-        self.positions += gain[:, None] * surprises
-        self.velocities += rate_gain[:, None] * surprises
+    pp, pv, vv = predicted_covariance(particle[_PP], particle[_PV], particle[_VV], step_s, noise)
+    spread = pp + variance / precision
+    gain, rate_gain, particle[_PP], particle[_PV], particle[_VV] = updated_covariance(pp, pv, vv, variance / precision)
+    for axis in range(4):
+        surprise = point[axis] - particle[axis]
+        particle[axis] += gain * surprise
+        particle[_RATES + axis] += rate_gain * surprise
+    return -np.logaddexp(0.0, log_informed_over_prior) - np.log(spread) - squared / (2 * spread)
 
-    def _draw_precisions(self, squared: Floats) -> tuple[Floats, Floats]:
-        """Half come from the prior and half as if the prediction were exact. Gives log(prior / proposal) too."""
-        shape = self.freedom / 2
-        rates = shape + squared / 2
-        is_informed = self.random.random(self.n) < 0.5
-        precisions = self.random.standard_gamma(shape + is_informed) / np.where(is_informed, rates, shape) + 1e-30
-        log_informed_over_prior = (shape + 1) * np.log(rates / shape) + np.log(precisions) - precisions * squared / 2
-        return precisions, math.log(2) - np.logaddexp(0, log_informed_over_prior)
 
-    def estimate(self) -> tuple[Floats, float]:
-        mean = self.weights @ self.positions
-        variance = self.weights @ (self.covariances[0] + ((self.positions - mean)[:, :3] ** 2).sum(axis=1) / 2)
-        return mean, RADIUS_68_IN_SIGMAS * math.sqrt(variance)
+@numba.njit
+def _average(cloud: Floats, weights: Floats, mean: Floats) -> float:
+    """Fills in the mean, and gives the variance along one level axis."""
+    mean.fill(0)
+    for j in range(len(cloud)):
+        for axis in range(4):
+            mean[axis] += weights[j] * cloud[j, axis]
+    variance = 0.0
+    for j in range(len(cloud)):
+        squared = (cloud[j, 0] - mean[0]) ** 2 + (cloud[j, 1] - mean[1]) ** 2 + (cloud[j, 2] - mean[2]) ** 2
+        variance += weights[j] * (cloud[j, _PP] + squared / 2)
+    return variance
 
-    def resample_if_thin(self) -> None:
-        if 1 / (self.weights @ self.weights) < RESAMPLE_BELOW * self.n:
-            marks = (self.random.random() + np.arange(self.n)) / self.n
-            kept = np.minimum(np.searchsorted(np.cumsum(self.weights), marks), self.n - 1)
-            self.positions, self.velocities = self.positions[kept], self.velocities[kept]
-            self.covariances, self.weights = self.covariances[:, kept], np.full(self.n, 1 / self.n)
+
+@numba.njit
+def _resampled(cloud: Floats, weights: Floats, phase: float) -> Floats:
+    """Systematic resampling: evenly spaced marks on the summed weights."""
+    n = len(cloud)
+    drawn, source, reached = np.empty_like(cloud), 0, weights[0]
+    for j in range(n):
+        while reached < (j + phase) / n and source < n - 1:
+            source += 1
+            reached += weights[source]
+        for column in range(cloud.shape[1]):
+            drawn[j, column] = cloud[source, column]
+    return drawn
