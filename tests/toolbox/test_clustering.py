@@ -25,7 +25,9 @@ def test_routes_differ_by_way_and_direction_but_not_by_sampling(db, plane):
     tracks = [detour, straight, straight[::-1], straight[[0, -1]] + (0, 40), straight + (0, 100)]  # noqa: RUF005
     found = db.rows("select * from wayfix.group_routes(%s::text[]::geometry[])", list(map(plane.line, tracks)))
     assert [(row.route, row.medoid_number) for row in found] == [(2, 1), (1, 4), (3, 3), (1, 4), (1, 4)]
-    assert [row.distance_m for row in found] == approx([0, 40, 0, 0, 60], abs=0.5)
+    # Points are compared 62.5 m apart, which adds up to half of that along the way.
+    for row, across_m in zip(found, [0, 40, 0, 0, 60], strict=True):
+        assert across_m - 0.1 <= row.distance_m <= np.hypot(across_m, 32)
 
 
 def segment_distance(first, second):

@@ -11,7 +11,9 @@ CALLS = ["simplify_track(%s)", "simplify_track(%s, 5, 'synchronised')", "simplif
 @pytest.mark.parametrize("seed", range(3))
 def test_douglas_peucker_keeps_the_vertices_that_geos_keeps(db, plane, seed):
     walk = np.column_stack([np.random.default_rng(seed).normal(1, 12, (300, 2)).cumsum(axis=0), np.arange(300)])
-    expected = shapely.get_coordinates(shapely.simplify(shapely.linestrings(walk), 15, False), include_z=True)
+    expected = shapely.get_coordinates(
+        shapely.simplify(shapely.linestrings(walk), 15, preserve_topology=False), include_z=True
+    )
     assert plane.vertices(db, "wayfix.simplify_track(%s, 15)", plane.line(walk))[:, [0, 1, 3]] == approx(
         expected, abs=1e-3
     )

@@ -13,6 +13,7 @@ from wayfix_udfs.trajectories.similarity import Line
 
 MIN_TOLERANCE_SHARE = 0.02  # of a route's extent, which also bounds the points that it is compared by
 POINTS_PER_TOLERANCE = 4
+MAX_ROUTE_POINTS = 1_000  # only a track that winds or jitters has more
 MAX_MEDOID_CANDIDATES = 15
 
 
@@ -90,7 +91,7 @@ def _evenly_spaced(points: Floats, tolerance_m: float) -> tuple[Line, float]:
     # Jitter lengthens a track without taking it anywhere, so it must not widen the tolerance.
     extent_m = float(np.linalg.norm(np.ptp(points, axis=0)))
     tolerance_m = max(tolerance_m, MIN_TOLERANCE_SHARE * extent_m)
-    marks = np.linspace(0, along[-1], 2 + int(POINTS_PER_TOLERANCE * along[-1] / tolerance_m))
+    marks = np.linspace(0, along[-1], min(2 + int(POINTS_PER_TOLERANCE * along[-1] / tolerance_m), MAX_ROUTE_POINTS))
     return Line(similarity.interpolated(points, along, marks)), tolerance_m
 
 
