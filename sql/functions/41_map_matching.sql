@@ -113,8 +113,8 @@ returns table (
 language sql immutable parallel safe
 as $$
     select
-        path[1], public.st_x(geom)::integer, public.st_x(geom)::integer / 2, public.st_x(geom)::integer % 2 = 0,
-        public.st_y(geom), to_timestamp(public.st_z(geom)), to_timestamp(public.st_m(geom))
+        coalesce(path[1], 1), public.st_x(geom)::integer, public.st_x(geom)::integer / 2,
+        public.st_x(geom)::integer % 2 = 0, public.st_y(geom), to_timestamp(public.st_z(geom)), to_timestamp(public.st_m(geom))
     from public.st_dumppoints(public.st_geomfromwkb(passages))
 $$;
 

@@ -46,10 +46,15 @@ def matched_pieces(ask: Ask, tracks: list[bytes], profile: str, is_remembered: b
     unpacked = {number: track for number, wkb in enumerate(tracks, 1) if len(track := unpack_track(wkb)) > 1}
     matches = match_best(list(unpacked.values()), lambda name: DatabaseRoads(ask, name, is_remembered), profile)
     return [
-        (track, number, name, *piece[:5], _pack_line(piece.line), pack_track(piece.passages), pack_track(piece.snapped))
+        (track, number, name, *piece[:5], _pack_line(piece.line), _pack_rows(piece.passages), pack_track(piece.snapped))
         for track, (name, match) in zip(unpacked, matches, strict=True)
         for number, piece in enumerate(match.pieces, 1)
     ]
+
+
+def _pack_rows(rows: Floats) -> bytes:
+    """PostGIS takes no line of one point, so a lone row goes as a Point ZM."""
+    return pack_track(rows) if len(rows) > 1 else struct.pack("<BI4d", 1, 3001, *rows[0])
 
 
 def _pack_line(line: Floats) -> bytes:
