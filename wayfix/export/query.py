@@ -50,7 +50,7 @@ class Query:
         if not (described := probe.description):
             raise WayfixError("the query has no columns")
         oids = [column.type_code for column in described]
-        types = dict(
+        types: dict[int, str] = dict(
             connection.execute("select oid, typname::text from pg_type where oid = any(%s)", [oids]).fetchall()
         )
         names = _made_unique([column.name for column in described])

@@ -114,11 +114,14 @@ def _parquet_text(column: Column) -> str:
 
 def _typed(texts: pa.Array, arrow_type: pa.DataType) -> pa.Array:
     if pa.types.is_list(arrow_type):
-        # JSON has NaN only as a string.
-        element = float if pa.types.is_floating(arrow_type.value_type) else lambda value: value
-        return map_distinct(texts, lambda text: [value and element(value) for value in json.loads(text)], arrow_type)
+        return map_distinct(texts, _floats if pa.types.is_floating(arrow_type.value_type) else json.loads, arrow_type)
     if pa.types.is_binary(arrow_type):
         return pa.array([None if text is None else bytes.fromhex(text) for text in texts.to_pylist()], arrow_type)
     if pa.types.is_temporal(arrow_type):
         texts = texts.cast(pa.int32() if pa.types.is_date(arrow_type) else pa.int64())
     return texts.cast(arrow_type)
+
+
+def _floats(text: str) -> list[float | None]:
+    """JSON has NaN and infinity only as strings."""
+    return [None if value is None else float(value) for value in json.loads(text)]

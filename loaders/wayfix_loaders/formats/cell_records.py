@@ -143,10 +143,10 @@ def _end_times(rows: Rows, starts: Times) -> np.ndarray:
     seconds = common.within(np.where(np.isnan(seconds), hours * 3600 + minutes * 60 + rest, seconds), 0, 1e8)
     at = starts.at + np.rint(seconds * 1e6).astype("timedelta64[us]")
     if (end := header.find_time(*_END)) is not None:
-        where = {"date": header.find_time("enddate", *common.DATE), "zone": header.find("timezone", "utcoffset")}
-        stated = rows.times(end, **where).at
+        date, zone = header.find_time("enddate", *common.DATE), header.find("timezone", "utcoffset")
+        stated = rows.times(end, date=date, zone=zone).at
         if (is_past_midnight := (stated < starts.at) & matches(rows.text(end), r"^\d\d?:")).any():
-            stated = rows.times(end, **where, days_later=is_past_midnight).at
+            stated = rows.times(end, date=date, zone=zone, days_later=is_past_midnight).at
         at = np.where(stated >= starts.at, stated, at)
     return at
 

@@ -61,7 +61,9 @@ def _read_addresses(load: Load, table: Table) -> None:
     writer = FeatureWriter(load, None)
     for rows in table:
         lon, lat = rows.longitudes(table.header.find(*LONGITUDE)), rows.latitudes(table.header.find(*LATITUDE))
-        writer.write(rows, np.where(np.isnan(lon + lat), None, shapely.points(lon, lat)))
+        points = shapely.points(lon, lat)
+        points[np.isnan(lon + lat)] = None
+        writer.write(rows, points)
     table.note_unused_columns()
 
 

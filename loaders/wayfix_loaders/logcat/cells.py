@@ -57,7 +57,7 @@ def cells_in(text: str, serving_area: int | None = None) -> list[Cell]:
     if _OBJECT.search(text):
         return _objects(text)
     if "< REQUEST_GET_NEIGHBORING_CELL_IDS" in text:
-        return [_old_neighbour(*found, serving_area) for found in _OLD_NEIGHBOUR.findall(text)]
+        return [_old_neighbour(digits, level, serving_area) for digits, level in _OLD_NEIGHBOUR.findall(text)]
     if echo := _MODEM_ECHO.search(text):
         cell = Cell("registration", _radio(echo[4], _MODEM_TECHNOLOGIES), area=int(echo[2], 16), cell=int(echo[3], 16))
         return [_in_state(cell, echo[1], lacks_network=True)]

@@ -90,7 +90,7 @@ class FeatureWriter:
         if column is None:
             self._load.note("No column says which roads are one-way, so only motorways and roundabouts are.")
         written = pc.replace_substring_regex(without_placeholders(rows.cells(column)), r"[.,]0+$", "")
-        self._has_direction_letters |= header.has("fclass", "dirtravel") or matches(written, "^[Bb]$").any()
+        self._has_direction_letters |= header.has("fclass", "dirtravel") or bool(matches(written, "^[Bb]$").any())
         if not self._has_direction_letters and matches(written, "^[TF]$").any():
             raise BadInput("T and F for one-way could be true and false, or to and from; write yes, no or -1")
         meanings = ONEWAY | _DIRECTION_LETTERS if self._has_direction_letters else ONEWAY

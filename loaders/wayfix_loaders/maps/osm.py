@@ -64,7 +64,7 @@ class Extract:
         self._load.note("Map data: OpenStreetMap contributors, ODbL.")
 
     def _objects(self, kind: Any, *filters: Any) -> Iterator[tuple[Any, Tags]]:
-        processor = osmium.FileProcessor(self._file, kind)
+        processor: Any = osmium.FileProcessor(self._file, kind)
         for each in filters:
             processor.with_filter(each)
         previous = None

@@ -68,7 +68,7 @@ def identity_of(rows: Rows, spellings: Callable[[str], list[str]] = lambda name:
         return [column for column in found if column is not None]
 
     def text(columns: list[int]) -> pa.Array:
-        return pc.coalesce(*(without_placeholders(rows.cells(column)) for column in columns or [None]))
+        return pc.coalesce(*(without_placeholders(rows.cells(column)) for column in columns), rows.cells(None))
 
     def shared(*names: str) -> list[int]:
         return own(*names) or [column for column in [header.find(*names)] if column is not None]

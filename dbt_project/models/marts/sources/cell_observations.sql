@@ -50,7 +50,8 @@ left join lateral (
             ) as match_order,
             case
                 when observations.observed_at > towers.last_seen_at then observations.observed_at - towers.last_seen_at
-                when observations.observed_at < towers.first_seen_at then towers.first_seen_at - observations.observed_at
+                when observations.observed_at < towers.first_seen_at
+                    then towers.first_seen_at - observations.observed_at
                 when observations.observed_at <= towers.last_seen_at then interval '0'
             end as tower_age
         from {{ ref('int_cells_looked_up') }} as towers
@@ -61,13 +62,13 @@ left join lateral (
             -- Lists mislabel radios, which a whole identity outweighs and a partial one does not.
             and (towers.match_rank = 1 or coalesce(towers.radio = observations.radio, true))
             -- A record that places its cell borrows a sector only from the same spot.
-            and (observations.lon is null or abs(towers.lon - observations.lon) + abs(towers.lat - observations.lat) < 1e-4)
+            and coalesce(abs(towers.lon - observations.lon) + abs(towers.lat - observations.lat) < 1e-4, true)
     ),
 
     rivals as (
         select
             count(distinct cell_key) as n_cells,
-            count(distinct (lon, lat, azimuth_deg))::integer as n_tower_positions
+            count(distinct array[lon, lat, azimuth_deg])::integer as n_tower_positions
         from possible
         where match_order = 1
     )
