@@ -123,8 +123,10 @@ class _Run:
         n_outcomes, n_failures = len(self.outcomes), len(self.failures)
         for parts in takeout.group_parts(self._files_under(folder, excluded)):
             self.load_file(parts, is_named=False)
-        if len(self.failures) == n_failures and (problem := takeout.lack_of_evidence(self.outcomes[n_outcomes:])):
-            self._fail([folder], f"{folder}: {problem}")
+        outcomes = self.outcomes[n_outcomes:]
+        if len(self.failures) == n_failures and (problem := takeout.lack_of_evidence(outcomes)):
+            has_settings = any(outcome.status == "loaded" for outcome in outcomes)
+            self._fail([folder], f"{folder}: {problem}" + ". Only its Settings were loaded" * has_settings)
 
     def load_file(self, parts: list[Path], *, is_named: bool) -> None:
         """Load one file, or all parts of one Takeout, in one transaction."""

@@ -64,4 +64,6 @@ def growing_tree(source: Source, record_end: bytes = b">") -> Iterator[tuple[Any
         parser.feed(rest)
         yield parser.close(), True
     except etree.XMLSyntaxError as error:
+        if "XML_PARSE_HUGE" in error.msg:
+            raise BadInput(f"line {error.lineno} is past the limits of XML: 10 MB of text, a depth of 256") from error
         raise BadInput(f"is not well-formed XML, or is cut off: {error.msg}") from error

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from tests.loading.files import CSV, SETTINGS, gpx, month, point, record, records, tarred, zipped
-from wayfix_loaders import limits
+from wayfix_loaders import BadInput, limits
 
 HISTORY = "Takeout/Historique des positions"
 RECORDS = records(record(deviceTag=-7), record(1, deviceTag=-7))
@@ -95,6 +95,12 @@ def test_damage_to_the_archive_itself_refuses_it(loader):
     assert "damaged" in loader.refusal("a.zip", zipped(members, zipfile.ZIP_STORED).replace(b"-33.8688", b"-34.8688"))
     assert "damaged" in loader.refusal("b.tgz", tarred(members)[:-4])
     assert "damaged" in loader.refusal("c.zip", zipped(members)[:-30])
+
+
+def test_an_unpacked_takeout_without_history_says_so_too(loader):
+    loader.write("Takeout/Tijdlijn/Settings.json", SETTINGS)
+    with pytest.raises(BadInput, match=r"holds no location history.*Only its Settings were loaded"):
+        loader.load_all("Takeout")
 
 
 def test_members_are_never_unpacked(loader):

@@ -17,7 +17,7 @@ REFUSED = {
     "nmea/GPSmap-76S.log": "a sentence without a fix",
     "xlsx/type-me.xlsx": "nor a table with a known header",
     "xlsx/datetime-rounding.xlsx": "nor a table with a known header",
-    "logcat/android_logcat.log": "",
+    "logcat/android_logcat.log": "Cells are in the radio buffer",
 }
 OPTIONS = {"cdr/u_test_antennas.csv": {"timezone": "UTC"}}
 # From the manifest's column of details.

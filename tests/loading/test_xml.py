@@ -114,4 +114,4 @@ def test_entities_in_a_workbook_are_refused(loader):
 
 def test_cut_off_and_deeply_nested_xml(loader):
     assert "cut off" in loader.refusal("a.gpx", gpx(point() * 3)[:-20])
-    assert "depth" in loader.refusal("a.kml", kml("<Folder>" * 2000 + "</Folder>" * 2000))
+    assert "a depth of 256" in loader.refusal("a.kml", kml("<Folder>" * 2000 + "</Folder>" * 2000))

@@ -64,7 +64,7 @@ def numbers(values: pa.Array, mark: str | None = ".", unit: str = "") -> np.ndar
     if mark is None and (is_ambiguous := matches(texts, r"^[+-]?[1-9]\d{0,2},\d{3}$")).any():
         example = texts[int(is_ambiguous.argmax())].as_py()
         raise BadInput(f"the comma in {example!r} could mark decimals or thousands; write numbers with a decimal point")
-    for separator, other in (",.", ".,"):
+    for separator, other in ((",", "."), (".", ",")):
         is_grouped = matches(texts, rf"^[+-]?[1-9]\d{{0,2}}([{separator}]\d{{3}})+[{other}]\d+$")
         if mark == other:
             is_grouped |= matches(texts, _in_thousands(separator))
