@@ -1,0 +1,1 @@
+"""Attacks on tracks, defences against them, and what the defences cost."""

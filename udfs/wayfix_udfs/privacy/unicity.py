@@ -1,0 +1,57 @@
+"""How many known points single a track out (de Montjoye et al., "Unique in the crowd")."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from wayfix_udfs.arguments import require_between
+from wayfix_udfs.packed import Floats
+from wayfix_udfs.privacy.cells import Integers, groups_of
+from wayfix_udfs.privacy.defences import MAX_INTERVAL_S, MAX_STRENGTH_M, Visits
+
+MAX_POINTS = 10
+_DRAWS_IN_ALL, _MOST_DRAWS_PER_TRACK = 5000, 100
+
+
+def singled_out_shares(
+    visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0
+) -> Floats:
+    """For each track and 1 to n_points of its cells and windows, how often no other subject has them all.
+
+    A track with fewer points gives all that it has, and an empty one is never singled out.
+    """
+    shares = np.zeros((len(subjects), n_points))
+    if not len(visits.rows):
+        return shares
+    points = groups_of(visits.cells, visits.windows)[0]
+    firsts = groups_of(visits.owners, points)[1]
+    points, owners = points[firsts], visits.owners[firsts]
+    was_there = sparse.csr_array((np.ones(len(points), bool), (points, subjects[owners])))
+
+    tracks, starts, counts = np.unique(owners, return_index=True, return_counts=True)
+    n_draws = int(np.clip(_DRAWS_IN_ALL // len(tracks), 1, _MOST_DRAWS_PER_TRACK))
+    drawn = _drawn_without_repeats(counts.repeat(n_draws), n_points, seed) + starts.repeat(n_draws)[:, None]
+    fitting = was_there[points[drawn[:, 0]]]
+    for known in range(n_points):
+        fitting = fitting.multiply(was_there[points[drawn[:, known]]])
+        shares[tracks, known] = (np.diff(fitting.indptr) == 1).reshape(-1, n_draws).mean(axis=1)
+    return shares
+
+
+def _drawn_without_repeats(counts: Integers, n_points: int, seed: int) -> Integers:
+    """Numbers below each count. When they run out, the first is repeated."""
+    random = np.random.default_rng(seed)
+    drawn = np.zeros((len(counts), n_points), np.int64)
+    for known in range(n_points):
+        choice = random.integers(np.maximum(counts - known, 1))
+        for taken in np.sort(drawn[:, :known], axis=1).T:
+            choice += choice >= taken
+        drawn[:, known] = np.where(known < counts, choice, drawn[:, 0])
+    return drawn
+
+
+def known_points(tracks: Iterable[Floats], cell_m: float, window_s: float) -> Visits:
+    require_between(1, MAX_STRENGTH_M, cell_m=cell_m)
+    require_between(1, MAX_INTERVAL_S, window_s=window_s)
+    return Visits.of(tracks, cell_m, window_s)
