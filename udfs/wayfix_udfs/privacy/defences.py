@@ -53,7 +53,11 @@ def _shifted(track: Floats, offsets_m: Floats) -> Floats:
     east_m, north_m = offsets_m
     lon_rad, lat_rad = np.radians(track[:, LON]), np.radians(track[:, LAT])
     sin_lon, cos_lon, outward_m = np.sin(lon_rad), np.cos(lon_rad), -north_m * np.sin(lat_rad)
-    moves_m = [outward_m * cos_lon - east_m * sin_lon, outward_m * sin_lon + east_m * cos_lon, north_m * np.cos(lat_rad)]
+    moves_m = [
+        outward_m * cos_lon - east_m * sin_lon,
+        outward_m * sin_lon + east_m * cos_lon,
+        north_m * np.cos(lat_rad),
+    ]
     return np.column_stack(geodetic(points_of(track) + np.column_stack(moves_m)))
 
 
@@ -164,7 +168,9 @@ def k_anonymous(
 
     kept = np.flatnonzero(sizes_m)
     result = []
-    for fixes, own in zip(crowd, np.split(kept, np.searchsorted(visits.owners[kept], range(1, len(crowd)))), strict=False):
+    for fixes, own in zip(
+        crowd, np.split(kept, np.searchsorted(visits.owners[kept], range(1, len(crowd)))), strict=False
+    ):
         floored = _with_times_floored(fixes.only(visits.rows[own]), window_s)
         floored.track[:, RADIUS] = 0  # A device's own radius would set it apart from the others in its cell.
         result.append(floored.moved_to(lon_lat[own], _GRID_RADIUS_68 * sizes_m[own]))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wayfix_udfs import plain_json
+from wayfix_udfs.arguments import timed_track
 from wayfix_udfs.mobility.episodes import Episodes, Thresholds
 from wayfix_udfs.mobility.stored import read_track
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track, unpack_tracks
@@ -18,10 +19,11 @@ from wayfix_udfs.privacy.defences import points_of
 # A home this near to a cloak's anchor is that anchor's, so a better estimate of it does not move the cloak.
 SAME_HOME_M = 150.0
 _FIXES_PER_PART = 100_000
+_THRESHOLDS = ("stay_radius_m", "min_stay_s", "min_parked_s", "min_gap_s", "max_bridge_s", "max_speed_mps")
 
 _STREAMS = """
     select subject_id, device_id, device, kind, home_lon, home_lat
-    from wayfix._audited_devices() left join raw.subject_details using (subject_id) order by device
+    from intermediate.int_tracks_audited left join raw.subject_details using (subject_id) order by device
 """
 _GUESSES = "select device_id, lon, lat from intermediate.int_homes_guessed where finder = 'last_destination'"
 _HOMES = """
@@ -58,7 +60,11 @@ def best_hours(plpy: Any) -> list[int]:
     return homes.ranked_hours(counts)
 
 
-def home_rows(track: Floats, limits: list[float], hours: list[int] | None) -> list[tuple[str, float, float]]:
+def home_rows(
+    plpy: Any, wkb: bytes | None, key: tuple[int, int, str], limits: list[float], hours: list[int] | None
+) -> list[tuple[str, float, float]]:
+    """Of the given track or, without one, of the stored track with this key."""
+    track = timed_track(wkb) if wkb or None in key else read_track(plpy, *key).fixes
     if not len(track):
         return []
     found = Episodes(track, Thresholds(*limits))
@@ -76,8 +82,9 @@ def nearest_addresses(plpy: Any, lons: list[float], lats: list[float]) -> list[t
 def unicity_rows(plpy: Any, cell_m: float, window_s: float) -> list[tuple[int, int, float]]:
     streams = list(plpy.execute(_STREAMS))
     names, subjects = np.unique([stream["subject_id"] for stream in streams], return_inverse=True)
-    tracks = (_track(plpy, stream) for stream in streams if len(names) > 1)
-    visits = unicity.known_points(tracks, cell_m, window_s)
+    if len(names) < 2:
+        return []
+    visits = unicity.known_points((_track(plpy, stream) for stream in streams), cell_m, window_s)
     shares = unicity.singled_out_shares(visits, subjects)
     return [
         (streams[number]["device_id"], n_points, share)
@@ -98,7 +105,11 @@ def _anchors(plpy: Any, pins_new_ones: bool) -> dict[int, Floats]:
     return anchors
 
 
-def _crowd(plpy: Any, secret: bytes, pins_anchors: bool = False) -> Crowd:
+def _secret(plpy: Any) -> bytes:
+    return plpy.execute("select secret from vault.secret")[0]["secret"]
+
+
+def _crowd(plpy: Any, pins_anchors: bool = False) -> Crowd:
     anchors = _anchors(plpy, pins_anchors)
     guesses = {row["device_id"]: np.array([row["lon"], row["lat"]]) for row in plpy.execute(_GUESSES)}
     devices = []
@@ -107,20 +118,23 @@ def _crowd(plpy: Any, secret: bytes, pins_anchors: bool = False) -> Crowd:
             known, subject_id = _known_home(stream), stream["subject_id"]
             home = guesses[stream["device_id"]] if known is None else known
             devices.append(Device(stream["device"], subject_id, track, home, known is not None, anchors[subject_id]))
-    return Crowd(devices, secret)
+    return Crowd(devices, _secret(plpy))
 
 
 def _policy(row: dict[str, Any]) -> Policy:
     return Policy(**{field.name: row[field.name] for field in fields(Policy)})
 
 
-def assessment(plpy: Any, secret: bytes, limits: list[float], known_point: list[float], policy: str | None) -> str | None:
+def assessment(plpy: Any, policy: str | None) -> str | None:
     """As JSON: the rows of one policy or, without one, of the whole sweep."""
-    crowd = _crowd(plpy, secret)
+    crowd = _crowd(plpy)
     if not crowd.devices:
         return None
-    [row] = plpy.execute("select hours from intermediate.int_home_hours_ranked")
-    assessor = Assessor(crowd, _addresses(plpy), Thresholds(*limits), row["hours"], (known_point[0], known_point[1]))
+    [ranked] = plpy.execute("select hours from intermediate.int_home_hours_ranked")
+    settings = {row["setting"]: row["value"] for row in plpy.execute("select setting, value from analytics.settings")}
+    thresholds = Thresholds(*(float(settings[name]) for name in _THRESHOLDS))
+    known_point = float(settings["unicity_cell_m"]), float(settings["unicity_window_s"])
+    assessor = Assessor(crowd, _addresses(plpy), thresholds, ranked["hours"], known_point)
     return plain_json.dumps(assessor.rows(_policy(json.loads(policy))) if policy else assessor.sweep())
 
 
@@ -132,10 +146,10 @@ def _without_traces(track: Floats) -> Floats:
     return plain[np.lexsort(plain[:, [LAT, LON, TIME]].T)]
 
 
-def released_parts(plpy: Any, secret: bytes, policy: str) -> Iterator[tuple[str, bytes]]:
+def released_parts(plpy: Any, policy: str) -> Iterator[tuple[str, bytes]]:
     """Parts of tracks in order of pseudonym and time. Each repeats its first fix, as a line needs two."""
     row = json.loads(policy)
-    crowd = _crowd(plpy, secret, pins_anchors=bool(row["cloak_m"]))
+    crowd, secret = _crowd(plpy, pins_anchors=bool(row["cloak_m"])), _secret(plpy)
     tracks = {
         chance.pseudonym(secret, device.name, row["policy"], number): piece.track
         for device, fixes in zip(crowd.devices, crowd.protected(_policy(row)), strict=True)

@@ -14,9 +14,7 @@ MAX_POINTS = 10
 _DRAWS_IN_ALL, _MOST_DRAWS_PER_TRACK = 5000, 100
 
 
-def singled_out_shares(
-    visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0
-) -> Floats:
+def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0) -> Floats:
     """For each track and 1 to n_points of its cells and windows, how often no other subject has them all.
 
     A track with fewer points gives all that it has, and an empty one is never singled out.

@@ -1,0 +1,3 @@
+{{ config(shows='groups') }}
+
+select * from {{ ref('home_finder_scores') }}

@@ -1,0 +1,3 @@
+{{ config(shows='groups') }}
+
+select * from {{ ref('unicity') }}
