@@ -10,7 +10,7 @@ import click
 
 from benchmarks.harness import Bench
 
-TOPICS = ("accuracy", "loading", "sources", "errors", "mobility", "matching", "destinations", "toolbox")
+TOPICS = ("accuracy", "loading", "sources", "errors", "mobility", "matching", "destinations", "toolbox", "privacy")
 
 
 @click.command()

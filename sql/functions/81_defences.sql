@@ -32,7 +32,7 @@ return wayfix._pseudonym(name, scope, piece, (select secret from vault.secret));
 
 comment on function wayfix.pseudonym is
 $$A name's stand-in: HMAC-SHA-256 under the workspace's secret, cut to 80 bits. Another scope or piece gives an unrelated
-one. A release's scope is its policy, and piece counts the mix zones passed. NULL for NULL.
+one. A release's scope is its policy, and piece counts the changes of pseudonym. NULL for NULL.
 Example:
 select wayfix.pseudonym('ann') = wayfix.pseudonym('ann'), wayfix.pseudonym('ann') = wayfix.pseudonym('ann', 'public')
 Result:

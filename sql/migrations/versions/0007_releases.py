@@ -14,6 +14,7 @@ POLICY_COLUMNS = [
     ("grid_m", "float8 check (grid_m between 1 and 100000)", "Spacing of the grid, in metres."),
     ("interval_s", "integer check (interval_s between 1 and 31622400)", "Seconds that times are rounded down to."),
     ("k", "integer check (k between 2 and 1000000)", "Fewest subjects that share each released position and hour."),
+    ("pseudonym_s", "integer check (pseudonym_s > 0)", "Seconds after which every pseudonym changes."),
     (
         "max_found_share",
         "float8 not null default 0.05 check (max_found_share between 0 and 1)",
@@ -30,10 +31,10 @@ def upgrade() -> None:
     op.execute("""
         comment on table wayfix.release_policies is
             'Named sets of defences, which act in the order of the columns. NULL leaves one out.';
-        insert into wayfix.release_policies (policy, cloak_m, grid_m, interval_s, k, max_found_share) values
-            ('pseudonymous', null, null, null, null, 1),
-            ('research', 1000, 250, 60, null, 0.05),
-            ('public', 1000, null, 3600, 5, 0.02);
+        insert into wayfix.release_policies (policy, cloak_m, grid_m, interval_s, k, pseudonym_s, max_found_share) values
+            ('pseudonymous', null, null, null, null, null, 1),
+            ('research', 1000, 250, 60, null, null, 0.05),
+            ('public', 1000, null, 3600, 5, 3600, 0.02);
 
         create table vault.cloak_anchors (
             subject_id integer not null references raw.subjects on delete cascade,

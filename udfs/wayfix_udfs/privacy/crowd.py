@@ -45,6 +45,7 @@ class Policy:
     grid_m: float | None = None
     interval_s: float | None = None
     k: int | None = None
+    pseudonym_s: int | None = None
 
 
 @dataclass
@@ -101,6 +102,8 @@ class Crowd:
         if policy.k:
             window_s = max(K_WINDOW_S, policy.interval_s or 0)
             crowd = defences.k_anonymous(crowd, self.subjects, policy.k, window_s, K_MIN_CELL_M, K_MAX_CELL_M)
+        if policy.pseudonym_s:
+            crowd = [defences.with_changing_pseudonym(fixes, policy.pseudonym_s) for fixes in crowd]
         return crowd
 
 

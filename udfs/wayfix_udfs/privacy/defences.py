@@ -115,6 +115,10 @@ def mixed(fixes: Protected, centres: Floats, radius_m: float) -> Protected:
     return replace(fixes, pieces=entries).only(~is_inside)
 
 
+def with_changing_pseudonym(fixes: Protected, lifetime_s: float) -> Protected:
+    return replace(fixes, pieces=groups_of(fixes.pieces, fixes.track[:, TIME] // lifetime_s)[0])
+
+
 @dataclass(frozen=True)
 class Visits:
     """All tracks together, each cut down to one fix for each run in one cell and window."""
