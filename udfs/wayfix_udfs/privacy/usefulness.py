@@ -15,6 +15,7 @@ from wayfix_udfs.privacy.homes import stay_centres
 from wayfix_udfs.surface import apart_m
 
 FLOW_CELL_M = 1000
+_FLOW_SHIFT_DEG = np.array([1.0, 0.003])  # Zones that lined up with the grid defence's cells would flatter it.
 PLACE_RADIUS_M = 150.0
 
 Flows = Counter[tuple[int, int]]
@@ -48,7 +49,9 @@ class Original:
         so_far_m = np.append(0, np.cumsum(apart_m(points[1:], points[:-1])))
         lengths_m = np.zeros(len(is_left))
         lengths_m[is_left] = so_far_m[lasts] - so_far_m[firsts]
-        origins, destinations = (cells_of(fixes.track[ends], FLOW_CELL_M).tolist() for ends in (firsts, lasts))
+        origins, destinations = (
+            cells_of(fixes.track[ends, :2] + _FLOW_SHIFT_DEG, FLOW_CELL_M).tolist() for ends in (firsts, lasts)
+        )
         return Trips(lengths_m, Counter(zip(origins, destinations, strict=True)))
 
     def n_places_in(self, found: Episodes) -> int:
