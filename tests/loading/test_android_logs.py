@@ -201,6 +201,11 @@ def test_locations(loader):
     assert outcome.unused == {"an earlier location, logged again": 1}
 
 
+def test_text_after_a_location_is_not_part_of_it(loader):
+    loader.load("main.txt", line("Location[gps 1.5,2.5] rejected by mock filter, acc=3"))
+    assert loader.fixes("accuracy_m, flags") == [(None, ["time_of_logging"])]
+
+
 def test_gnsslogger(loader):
     outcome = loader.load("gnss_log.txt", GNSS_LOG + "Fix,GPS,52.0116,4.3")
     assert loader.fixes("at, source, altitude_m, altitude_datum, speed_mps, accuracy_m, heading_deg, flags") == [

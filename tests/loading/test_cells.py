@@ -183,3 +183,22 @@ def test_tongji_loads_with_its_truth(loader, shared):
     n_heard = sum((frame[f"CellID_{n}"] > 0).sum() for n in range(1, 7))
     assert loader.value("select count(*) from raw.cell_observations join raw.cell_towers using (cell_key)") == n_heard
     assert loader.column("lon") == pytest.approx(frame["Longitude"].tolist(), abs=1e-9)
+
+
+def test_public_samples_give_what_their_manifest_says(loader, shared):
+    loader.load_all(shared / "samples/cell_towers")
+    summary = (
+        "select count(distinct cell_key) as n, count(*) - count(range_m) as n_0, max(range_m) from raw.cell_towers"
+    )
+    assert loader.row(summary) == (999, 272, 236_694)
+    assert towers(loader, "radio, cell_key, lat, lon")[0] == ("UMTS", "262-2-801-86355", 52.521711, 13.28527)
+    loader.load_all(shared / "samples/cdr", timezone="UTC")
+    loader.load(shared / "samples/logcat/cellinfo_strings_cell.csv")
+    query = "select cell_key, radio, is_serving, count(*) from raw.cell_observations group by 1, 2, 3 order by 4"
+    assert loader.rows(query) == [
+        ("1337", None, True, 1),
+        (None, "UMTS", True, 19),
+        (None, "UMTS", False, 54),
+        ("13087", None, True, 249),
+        ("13084", None, True, 250),
+    ]

@@ -17,7 +17,7 @@ from wayfix_loaders.values.times import Times
 
 _NUMBER = r"-?\d{1,9}(?:[.,]\d{1,20})?(?:E-?\d)?"
 _DEGREES = r"-?\d{1,3}[.,]\d{1,20}"
-LOCATION = re.compile(rf"Location\[(\w{{1,20}}) ({_DEGREES}), ?({_DEGREES})([ \]][^\]]{{0,500}})")
+LOCATION = re.compile(rf"Location\[(\w{{1,20}}) ({_DEGREES}), ?({_DEGREES})(?=[ \]])([^\]]{{0,500}})")
 
 
 @dataclass
