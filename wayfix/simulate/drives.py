@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -135,3 +136,15 @@ def grid_town(lon: float, lat: float, n_blocks: int, seed: int, block_m: float =
             for ends in pairwise(street[::-1] if number % 4 == 3 else street):
                 rows.append((len(rows) + 1, is_oneway, 30 if number % 4 else 50, shapely.LineString(ends).wkt))
     return pd.DataFrame(rows, columns=["id", "oneway", "speed_kmh", "wkt"])
+
+
+def write_demo(folder: Path) -> list[tuple[Path, dict[str, str]]]:
+    """A town's roads and a courier's rounds in it, as files with their load options."""
+    roads, town = folder / "town-roads.csv", grid_town(5.45, 52.5, 12, seed=1)
+    town.to_csv(roads, index=False)
+    rounds = folder / "courier.csv"
+    pd.concat(
+        drive.thinned(6).fixes("courier-van", pd.Timestamp("2024-03-04T07:00Z") + pd.Timedelta(hours=3 * number))
+        for number, drive in enumerate(Streets.from_roads(town).habitual_drives(16, seed=1, n_places=3))
+    ).to_csv(rounds, index=False)
+    return [(roads, {}), (rounds, {"subject": "courier"})]

@@ -48,8 +48,11 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
         hops = hops_between(keys, candidates, is_doubtful, top_levels, profile, model)
         solution = _solve(hops, keys, candidates, len(tracks), network, table, profile, model)
         counts = np.bincount(keys.track, minlength=len(tracks))
+        # The Gaussian's own scale counts too, or the wrong roads would fit well by making the track seem noisy.
+        scales = np.log(keys.sigma_m / np.maximum(fixes.claimed_sigma_m[keys.fix], model.prior_sigma_m))
+        costs = solution.decoding.track_cost + np.bincount(keys.track, scales, len(tracks))
         for track in np.flatnonzero(counts).tolist():
-            matches[track] = Match([], solution.decoding.track_cost[track] / counts[track])
+            matches[track] = Match([], costs[track] / counts[track])
         for track, piece in _assemble(solution, keys, candidates, fixes, network):
             matches[track].pieces.append(piece)
         is_doubtful = _doubtful(solution, keys, candidates, model)

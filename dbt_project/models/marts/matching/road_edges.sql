@@ -4,7 +4,7 @@ with classes (class, car_kmh, is_for_bikes, is_for_walkers) as (
     {{ road_classes() }}
 ),
 
--- Where extracts overlap, the later load has the last word on a way.
+-- Where maps overlap, the later load has the last word on a way, or on a line if there are no node ids.
 superseded as (
     select road_id
     from (
@@ -13,6 +13,12 @@ superseded as (
             rank() over (partition by source_id, node_ids order by load_id desc) as age
         from {{ source('raw', 'roads') }}
         where node_ids is not null
+        union all
+        select
+            road_id,
+            rank() over (partition by st_asbinary(geom) order by load_id desc) as age
+        from {{ source('raw', 'roads') }}
+        where node_ids is null and (select min(maps.load_id) < max(maps.load_id) from {{ source('raw', 'roads') }} as maps)
     ) as ways
     where age > 1
 ),
