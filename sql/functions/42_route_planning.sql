@@ -92,7 +92,7 @@ begin
 end
 $$;
 
--- A query of links whose ids are directed edge ids, or -2 for turns.
+-- A query of links whose ids are directed edge ids, or 0 for turns: pgRouting takes a negative id for the end of a route.
 create or replace function wayfix._planning_query(
     method text, profile text, boxes public.geometry[], slot integer default null, device_id integer default null,
     without_trip_id bigint default null
@@ -123,7 +123,7 @@ begin
             ' * case when known.device_id is null then 1 else %s::float8 end', wayfix._efficiency(device_id, without_trip_id)
         );
     end if;
-    return wayfix._links_query(profile, boxes, cost, 'case when links.is_turn then -2 else links.directed_edge_id end', joins);
+    return wayfix._links_query(profile, boxes, cost, 'case when links.is_turn then 0 else links.directed_edge_id end', joins);
 end
 $$;
 
@@ -135,7 +135,7 @@ set jit = off
 as $$
     select
         source::integer, target::integer,
-        coalesce(array_agg(link_id::integer order by step) filter (where link_id >= 0), '{}')
+        coalesce(array_agg(link_id::integer order by step) filter (where link_id > 0), '{}')
     from wayfix._shortest_paths(
         links, format('select distinct * from unnest(%L::integer[], %L::integer[]) as pairs (source, target)', sources, targets)
     )
@@ -291,6 +291,6 @@ $$One row with a route between two points; none if there is no route, or no road
 is shortest, fastest (in clear traffic), fastest_at (at the speeds that matched trips had in the local quarter hour of
 departs_at) or personal (the same, with the roads that the device has driven discounted by its inefficiency ratio;
 Letchner, Krumm and Horvitz, 2006). duration_s is for clear traffic unless departs_at is given or the method is personal.
-Roads are sought within 3 km and half the distance around the points, and five times as far if that gives no route.
+Each end is on the nearest road that gives a route, of the few that are near. Roads are sought within 3 km and half the distance around the points, and five times as far if that gives no route.
 Example:
 select length_m, duration_s from wayfix.route(st_point(4.89, 52.37, 4326), st_point(4.91, 52.36, 4326), 'shortest')$$;

@@ -68,7 +68,10 @@ def town(new_case):
         case.run("build", *MODELS)
         case.without_roads = snapshot(case)
 
-        commute_roads = [(name, True, 72, shapely.LineString([place(*at) for at in line]).wkt) for name, line in COMMUTE_ROADS.items()]
+        commute_roads = [
+            (name, True, 72, shapely.LineString([place(*at) for at in line]).wkt)
+            for name, line in COMMUTE_ROADS.items()
+        ]
         load(case, "roads.csv", pd.concat([TOWN, pd.DataFrame(commute_roads, columns=TOWN.columns)]))
         load(case, "overlap.csv", TOWN[:40])
         case.run("load", matching_data.write_fixes(case.write("drives.csv", ""), DRIVES))
@@ -147,7 +150,9 @@ def test_one_track_matches_as_it_does_in_a_batch(town):
 
 
 def test_speeds_are_by_local_quarter_hour(town):
-    rush, night = town.rows("select * from analytics.road_speeds where source_id = 'main' and not is_weekend order by slot_start")
+    rush, night = town.rows(
+        "select * from analytics.road_speeds where source_id = 'main' and not is_weekend order by slot_start"
+    )
     assert [(str(row.slot_start), row.n_trips) for row in (rush, night)] == [("08:00:00", 5), ("22:00:00", 5)]
     assert (rush.observed_kmh, night.observed_kmh) == approx((14.4, 72), rel=0.01)
     assert rush.observed_kmh < rush.speed_kmh < 18
@@ -181,11 +186,16 @@ def test_routes_and_driving_times_agree_with_scipy(town):
     points = [shapely.Point(corner).wkt for corner in corners[chosen]]
 
     def best(costs):
-        ahead, back = (csr_array((values, ends.reshape(-1, 2).T), shape=(len(corners),) * 2) for values in (costs, costs * ~TOWN["oneway"]))
+        ahead, back = (
+            csr_array((values, ends.reshape(-1, 2).T), shape=(len(corners),) * 2)
+            for values in (costs, costs * ~TOWN["oneway"])
+        )
         return csgraph.dijkstra(ahead + back.T, indices=chosen)[:, chosen]
 
     seconds = best(metres * 3.6 / TOWN["speed_kmh"])
-    times = town.rows("select time_s from wayfix.driving_times(%s::text[]::geometry[], %s::text[]::geometry[])", points, points)
+    times = town.rows(
+        "select time_s from wayfix.driving_times(%s::text[]::geometry[], %s::text[]::geometry[])", points, points
+    )
     assert np.ravel(times) == approx(seconds.ravel(), abs=0.02)
     query = "select * from wayfix.route(%s::geometry, %s::geometry, %s)"
     for number, point in enumerate(points):
@@ -194,7 +204,11 @@ def test_routes_and_driving_times_agree_with_scipy(town):
 
 
 def test_personal_routes_reproduce_habits(town):
-    shares = dict(town.rows("select method, avg(is_reproduced::int) from analytics.route_comparisons where device = 'courier' group by 1"))
+    shares = dict(
+        town.rows(
+            "select method, avg(is_reproduced::int) from analytics.route_comparisons where device = 'courier' group by 1"
+        )
+    )
     assert shares.keys() == {"shortest", "fastest", "fastest_at", "personal"}
     assert shares["personal"] > shares["fastest"]
 

@@ -45,7 +45,7 @@ class Grid:
 
     def csv_rows(self) -> list[str]:
         return [
-            f'{word},{word[0] == ">"},{self.tags.get(word.lstrip(">"), {}).get("maxspeed", 50)},'
+            f"{word},{word[0] == '>'},{self.tags.get(word.lstrip('>'), {}).get('maxspeed', 50)},"
             f'"{shapely.LineString([self[name] for name in word.lstrip(">")])}"'
             for word in self.roads.split()
         ]

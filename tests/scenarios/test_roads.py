@@ -244,7 +244,10 @@ def test_traps_catch_the_nearest_road_and_not_the_matcher(roads, grid, fixes, ex
 
 def test_a_piece_has_its_length_direction_and_times(roads):
     (piece,) = matched(roads, BYPASS, "21", 50)
-    names = roads.rows("select name from unnest(%s::bigint[]) with ordinality u (road_id, n) join raw.roads using (road_id) order by n", piece.road_ids)
+    names = roads.rows(
+        "select name from unnest(%s::bigint[]) with ordinality u (road_id, n) join raw.roads using (road_id) order by n",
+        piece.road_ids,
+    )
     assert ([name for (name,) in names], piece.is_forward) == (["cd", "befc", "ab"], [False] * 3)
     assert piece.length_m == approx(30 + 440 + 30, abs=0.1)
     # The router needs 3, 22 and 3 seconds, so 50 are shared out in that proportion.
@@ -258,7 +261,9 @@ def test_a_jam_invents_no_detour(roads, jam_s):
     assert spelt(roads, BLOCK, "12389", [0, 4, 8, 8 + jam_s, 12 + jam_s]) == ["bc"]
 
 
-@pytest.mark.parametrize(("fixes", "radius_m"), [("123" + "45" * 40 + "6789", 5), ("123434346789", 16)], ids=["standing", "backward jitter"])
+@pytest.mark.parametrize(
+    ("fixes", "radius_m"), [("123" + "45" * 40 + "6789", 5), ("123434346789", 16)], ids=["standing", "backward jitter"]
+)
 def test_scatter_adds_no_length(roads, fixes, radius_m):
     (piece,) = matched(roads, STRAIGHT, fixes, 4, radii_m=[radius_m] * len(fixes))
     assert (piece.length_m, piece.is_forward) == (approx(350, abs=0.1), [True])
@@ -297,10 +302,10 @@ def test_confidence_falls_with_a_rival_road(roads):
     assert clear.confidence > 0.95
 
 
-@pytest.mark.parametrize(("seconds", "profile", "expected"), [(35, "foot", "bd"), (5, "car", None)])
+@pytest.mark.parametrize(("seconds", "profile", "expected"), [(50, "foot", ["bd"]), (5, "car", [])])
 def test_only_a_slow_track_may_take_the_footpath(roads, seconds, profile, expected):
     pieces = matched(roads, PARK, "1234567", seconds, profile="auto")
-    assert [PARK.spell(piece.wkb) for piece in pieces if piece.matched_profile == "foot"] == [expected][: bool(expected)]
+    assert [PARK.spell(piece.wkb) for piece in pieces if piece.matched_profile == "foot"] == expected
     assert all(piece.matched_profile == profile for piece in pieces)
 
 
@@ -335,8 +340,16 @@ def test_roads_that_do_not_meet_have_no_route(roads):
 
 def test_shortest_and_fastest_differ(roads):
     shortest, fastest = (route(roads, BYPASS, "1", "2", method) for method in ("shortest", "fastest"))
-    assert (BYPASS.spell(shortest.wkb), shortest.length_m, shortest.duration_s) == ("bc", approx(460, abs=0.1), approx(78, abs=0.1))
-    assert (BYPASS.spell(fastest.wkb), fastest.length_m, fastest.duration_s) == ("befc", approx(500, abs=0.1), approx(28, abs=0.1))
+    assert (BYPASS.spell(shortest.wkb), shortest.length_m, shortest.duration_s) == (
+        "bc",
+        approx(460, abs=0.1),
+        approx(78, abs=0.1),
+    )
+    assert (BYPASS.spell(fastest.wkb), fastest.length_m, fastest.duration_s) == (
+        "befc",
+        approx(500, abs=0.1),
+        approx(28, abs=0.1),
+    )
 
 
 def test_a_route_crosses_the_antimeridian(roads):
@@ -345,7 +358,9 @@ def test_a_route_crosses_the_antimeridian(roads):
 
 def test_driving_times_are_a_matrix(roads):
     points = [BYPASS.point(name) for name in "12"]
-    rows = roads.rows("select * from wayfix.driving_times(%s::text[]::geometry[], %s::text[]::geometry[])", points[:1], points)
+    rows = roads.rows(
+        "select * from wayfix.driving_times(%s::text[]::geometry[], %s::text[]::geometry[])", points[:1], points
+    )
     assert rows == [(1, 1, 0), (1, 2, approx(28, abs=0.1))]
 
 

@@ -73,7 +73,9 @@ def test_viterbi_finds_the_cheapest_of_all_ways(seed):
     costs = {way: cost(way) for way in itertools.product([NONE, *range(width)], repeat=n_keys)}
     best = min(costs, key=costs.get)
     assert tuple(np.where(found.candidate == NONE, NONE, found.candidate % width)) == best
-    through = [min(each for way, each in costs.items() if way[key] == at) for key in range(n_keys) for at in range(width)]
+    through = [
+        min(each for way, each in costs.items() if way[key] == at) for key in range(n_keys) for at in range(width)
+    ]
     assert found.regret == approx(np.array(through) - costs[best], abs=1e-4)
 
 
@@ -84,7 +86,9 @@ def test_viterbi_finds_the_cheapest_of_all_ways(seed):
         pytest.param([], 940, id="nothing"),
         pytest.param([[(1000, 0), (0, 0)]], 2 * 940, id="backwards"),
         pytest.param([[(0, 0), (300, 0)], [(500, 0), (1000, 0)]], 200, id="broken"),
-        pytest.param([[(0, 0), (300, 0), (300, 100), (500, 100), (500, 0), (1000, 0)]], 400 + 200, id="round the block"),
+        pytest.param(
+            [[(0, 0), (300, 0), (300, 100), (500, 100), (500, 0), (1000, 0)]], 400 + 200, id="round the block"
+        ),
     ],
 )
 def test_mismatch_is_added_plus_missed_length(matched, wrong_m):
