@@ -1,0 +1,1 @@
+"""Where a trip is going, and where a device goes next, from what was known at the time."""

@@ -1,0 +1,109 @@
+"""Fitted parameters that never know the future.
+
+All devices' trips are pooled in order of time, and the parameters are fitted again each time their number has doubled.
+A prediction takes the last fit whose trips were all over, with their stays, a day before its instant.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from wayfix_udfs.destinations import known, predestination, predestination_fit, unseen, visits
+from wayfix_udfs.destinations.choice import Choice, Scorer, fit_scorer
+from wayfix_udfs.destinations.ground import Ground
+from wayfix_udfs.destinations.history import History
+from wayfix_udfs.destinations.ranker import Question
+from wayfix_udfs.destinations.space import DAY_S
+from wayfix_udfs.packed import Floats
+
+# The weights are few, so later trips would add time and no skill. Each device's own history always counts in full.
+SIZES = [25, 50, 100, 200, 400, 800, 1600, 3200]
+
+Lesson = TypeVar("Lesson")
+Model = TypeVar("Model")
+Era = dict[str, Any]
+
+
+class TripModel(NamedTuple):
+    places: Scorer
+    spots: Scorer
+    predestination: predestination.Parameters
+
+
+class Eras(Generic[Model]):
+    def __init__(self, stored: Sequence[Era], read: Callable[[Era], Model], default: Model) -> None:
+        self._starts_s = [era["from_s"] for era in stored]
+        self._models = [(0, default), *((era["n_examples"], read(era)) for era in stored)]
+
+    def at(self, instant_s: float) -> tuple[int, Model]:
+        """How many examples the model in force was fitted on, and the model."""
+        return self._models[bisect_right(self._starts_s, instant_s)]
+
+
+def trip_eras(stored: Sequence[Era]) -> Eras[TripModel]:
+    def read(era: Era) -> TripModel:
+        scorers = Scorer.stored(era["places"]), Scorer.stored(era["spots"])
+        return TripModel(*scorers, predestination.Parameters.stored(era["predestination"]))
+
+    default = TripModel(Scorer.plain(known.DEFAULTS), Scorer.plain(unseen.DEFAULTS), predestination.DEFAULTS)
+    return Eras(stored, read, default)
+
+
+def visit_eras(stored: Sequence[Era]) -> Eras[Scorer]:
+    return Eras(stored, lambda era: Scorer.stored(era["places"]), Scorer.plain(visits.DEFAULTS))
+
+
+def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
+    def trip_lessons(device: int, count: int) -> Iterable[tuple[list[Choice], list[Choice], predestination_fit.Lesson]]:
+        trips, stages, _ = histories[device]
+        for number, lesson in enumerate(predestination_fit.lessons(histories[device], count, ground)):
+            question = Question(trips[: number + 1], stages["training"][number])
+            yield *question.lessons(trips["destination"][number]), lesson
+
+    def fit_trips(lessons: list[tuple[list[Choice], list[Choice], predestination_fit.Lesson]]) -> Era:
+        places, spots, cells = zip(*lessons, strict=True)
+        return {
+            "places": fit_scorer([choice for each in places for choice in each], known.DEFAULTS)._asdict(),
+            "spots": fit_scorer([choice for each in spots for choice in each], unseen.DEFAULTS)._asdict(),
+            "predestination": predestination_fit.fit(cells)._asdict(),
+        }
+
+    all_visits = [visits.merge_repeats(history.stays) for history in histories]
+
+    def visit_lessons(device: int, count: int) -> Iterable[Choice]:
+        each = all_visits[device]
+        for last in range(count):
+            yield visits.Departure(each[: last + 1], each["ended_s"][last]).lesson(each["place"][last + 1])
+
+    # Later fixes can still move a stay, or join it to the next, until the one after that has begun.
+    return {
+        "trips": _walk_forward([history.trips["started_s"][2:] for history in histories], trip_lessons, fit_trips),
+        "visits": _walk_forward(
+            [each["started_s"][3:] for each in all_visits],
+            visit_lessons,
+            lambda lessons: {"places": fit_scorer(lessons, visits.DEFAULTS)._asdict()},
+        ),
+        "features": {"places": list(known.WEIGHTS), "spots": list(unseen.WEIGHTS), "visits": list(visits.WEIGHTS)},
+    }
+
+
+def _walk_forward(
+    settled_s: Sequence[Floats],
+    first_lessons: Callable[[int, int], Iterable[Lesson]],
+    fit: Callable[[list[Lesson]], Era],
+) -> list[Era]:
+    """`settled_s` has, for each device, the instants from which its lessons could no longer change."""
+    in_order = np.sort(np.concatenate([[], *settled_s]))
+    cuts_s = sorted({in_order[size - 1] for size in SIZES if size <= len(in_order)})
+    if not cuts_s:
+        return []
+    timed = [
+        pair
+        for device, instants_s in enumerate(settled_s)
+        for pair in zip(instants_s, first_lessons(device, int((instants_s <= cuts_s[-1]).sum())), strict=False)
+    ]
+    timed.sort(key=lambda pair: pair[0])
+    parts = [[lesson for instant_s, lesson in timed if instant_s <= cut_s] for cut_s in cuts_s]
+    return [{"from_s": cut_s + DAY_S, "n_examples": len(part), **fit(part)} for cut_s, part in zip(cuts_s, parts, strict=True)]
