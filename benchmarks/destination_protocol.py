@@ -55,7 +55,7 @@ def protocol_history(track: Floats) -> History:
         for (_, left), (arrived, _), origin, destination in zip(spans, spans[1:], centres, centres[1:], strict=False)
         if arrived - left >= 9 and travelled_m[arrived] - travelled_m[left] >= 1000
     ]
-    stays = [(*track[list(span), TIME], BEIJING_OFFSET_S, *centre) for span, centre in zip(spans, centres, strict=True)]
+    stays = [(*track[list(span), TIME], BEIJING_OFFSET_S, *centre, *track[span[1], [LON, LAT]]) for span, centre in zip(spans, centres, strict=True)]
     return history_of(trips, stays, BEIJING_OFFSET_S)
 
 

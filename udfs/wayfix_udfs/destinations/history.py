@@ -22,11 +22,12 @@ class History(NamedTuple):
 
 
 def stays_of(rows: Sequence[Sequence[float]]) -> np.ndarray:
-    """From rows of start, end, UTC offset, longitude and latitude."""
-    started_s, ended_s, utc_offset_s, lon, lat = np.reshape(rows, (-1, 5)).T
+    """From rows of start, end, UTC offset, and longitude and latitude of the centre and of the fix at the end."""
+    started_s, ended_s, utc_offset_s, lon, lat, end_lon, end_lat = np.reshape(rows, (-1, 7)).T
     stays = np.zeros(len(lon), STAY)
     stays["started_s"], stays["ended_s"], stays["utc_offset_s"] = started_s, ended_s, utc_offset_s
     stays["point"], stays["place"] = earth_centred(lon, lat), -1
+    stays["exit"] = earth_centred(end_lon, end_lat) - stays["point"]
     return stays
 
 

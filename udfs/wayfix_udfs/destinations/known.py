@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wayfix_udfs.destinations.choice import softmax
 from wayfix_udfs.destinations.motion import CONTEXT, Motion
 from wayfix_udfs.destinations.places import Grouping
-from wayfix_udfs.destinations.space import DAY_S, HOUR_S, distances, hour_likeness, lengths, log_km, same_kind_of_day
+from wayfix_udfs.destinations.space import DAY_S, HOUR_S, distances, hour_likeness, lengths, log_km, same_kind_of_day, weekday
 from wayfix_udfs.destinations.trips import N_OUTLINE_POINTS
 from wayfix_udfs.packed import Floats
 
@@ -57,6 +58,9 @@ ELSEWHERE_WEIGHTS = {
     "elsewhere_by_novelty": 0.2,
     "elsewhere_by_origin": 0.0,
     "elsewhere_by_displacement": 0.0,
+    "elsewhere_by_familiarity": -0.3,
+    "elsewhere_by_nearest_place": 0.0,
+    "elsewhere_by_weekend": 0.0,
 }
 _PLACE_WEIGHTS = HABIT_WEIGHTS | PATH_WEIGHTS | GEOMETRY_WEIGHTS
 WEIGHTS = _PLACE_WEIGHTS | ELSEWHERE_WEIGHTS | dict.fromkeys(["behind_the_best", "familiarity", *CONTEXT], 0.0)
@@ -69,6 +73,7 @@ class Options(NamedTuple):
     """A row for each instant. The features have one option more than the rest: elsewhere."""
 
     features: Floats
+    shares: Floats  # a rough probability of each place, which needs no fitted weights
     points: Floats
     n_arrivals: Floats
     last_seen_s: Floats
@@ -95,12 +100,13 @@ def known_options(trips: np.ndarray, motion: Motion) -> Options:
 
     options = np.zeros((len(best), best.shape[1] + 1, len(WEIGHTS)), np.float32)
     options[:, :-1, _OF_PLACES] = features[stages, best]
-    options[:, -1, _OF_ELSEWHERE.start : _OF_ELSEWHERE.stop - 1] = _novelty(trips, n_arrivals[is_origin][0])
-    options[:, -1, _OF_ELSEWHERE.stop - 1] = log_km(motion.displacement_m[:, 0])
+    of_history = np.tile(_novelty(trips, n_arrivals[is_origin][0]), (len(best), 1))
+    nearest, is_weekend = geometry[0].min(axis=1, keepdims=True), weekday(motion.local_s) > 4
+    options[:, -1, _OF_ELSEWHERE] = np.hstack([of_history, log_km(motion.displacement_m), familiarity, nearest, is_weekend])
     merits = np.hstack([merits[stages, best], np.zeros((len(best), 1))])
     options[..., _OF_ELSEWHERE.stop] = merits[:, :1] - merits
     options[..., _OF_ELSEWHERE.stop + 1 :] = np.hstack([familiarity, motion.context])[:, None]
-    return Options(options, points[best], n_arrivals[best], seen_s[ends.last][best])
+    return Options(options, softmax(merits[:, :-1]), points[best], n_arrivals[best], seen_s[ends.last][best])
 
 
 def _by_end(origins: np.ndarray, destinations: np.ndarray, last_origin: np.ndarray) -> np.ndarray:

@@ -13,10 +13,10 @@ from wayfix_udfs.packed import Floats
 
 # A trip that ends this near to a listed place, and no nearer to another, counts as having gone there.
 ARRIVAL_RADIUS_M = 300.0
-# The best guess has the least expected logarithm of the error plus this, so a far and unlikely place cannot pull it.
-HARMLESS_ERROR_M = 300.0
-# Errors on trips to somewhere new count this many times, so that those are not given up for the sake of the rest.
-CAUTION = 1.0
+# The best guess has the least expected logarithm of the error plus a harmless distance. A known place is hit or
+# missed, whereas on the way to a new one every kilometre counts, so a doubtful place does not pull the guess far off.
+HARMLESS_IF_KNOWN_M, HARMLESS_IF_NEW_M = 300.0, 10_000.0
+WEIGHT_IF_NEW = 24.0
 
 
 class Ranking(NamedTuple):
@@ -33,7 +33,7 @@ class Question:
     def __init__(self, trips: np.ndarray, progress: np.ndarray) -> None:
         motion = Motion(trips[-1], progress)
         self.known: Options = known_options(trips, motion)
-        self._spot_features, self._spots, self._spot_radii_m = unseen_spots(motion)
+        self._spot_features, self._spots, self._spot_radii_m = unseen_spots(motion, self.known.points, self.known.shares)
 
     def outcomes(self, destination: Floats) -> np.ndarray:
         """The option that came true at each stage."""
@@ -54,12 +54,10 @@ class Question:
         spot_probabilities = spots.probabilities(self._spot_features)
         n_places, stages = self.known.points.shape[1], np.arange(len(probabilities))
         points = np.concatenate([self.known.points, self._spots], axis=1)
-        radii_m = np.hstack([np.zeros((len(stages), n_places)), self._spot_radii_m])
-        losses = np.log(np.hypot(distances(points, points), radii_m[:, None]) + HARMLESS_ERROR_M)
-        regrets = np.maximum(losses[..., n_places:] - losses[:, n_places, None, n_places:], 0)
-        if_new = ((losses[..., n_places:] + CAUTION * regrets) @ spot_probabilities[..., None])[..., 0]
-        expected = (losses[..., :n_places] @ probabilities[:, :-1, None])[..., 0] 
-        expected += probabilities[:, -1:] * if_new
+        to_spots_m = np.hypot(distances(points, self._spots), self._spot_radii_m[:, None])
+        if_new = (np.log(to_spots_m + HARMLESS_IF_NEW_M) @ spot_probabilities[..., None])[..., 0]
+        if_known = np.log(distances(points, self.known.points) + HARMLESS_IF_KNOWN_M) @ probabilities[:, :-1, None]
+        expected = if_known[..., 0] + WEIGHT_IF_NEW * probabilities[:, -1:] * if_new
         somewhere_new = self._spots[stages, if_new[:, n_places:].argmin(axis=1)]
         return Ranking(
             probabilities,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wayfix_udfs.destinations.motion import CONTEXT, Motion
-from wayfix_udfs.destinations.space import lengths, log_km
+from wayfix_udfs.destinations.space import distances, lengths, log_km
 from wayfix_udfs.packed import Floats
 
 _RINGS = np.array([0.1, 0.22, 0.45, 0.9, 1.8, 4.0, 10.0])  # in multiples of the trip's scale so far
@@ -33,11 +33,13 @@ WEIGHTS = {
     "on_course": 0.0,
     "on_heading": 0.5,
     "on_heading_by_speed": 0.0,
+    "near_a_likely_place": 0.3,
+    "near_any_place": 0.2,
 } | dict.fromkeys(CONTEXT, 0.0)
 DEFAULTS = np.array(list(WEIGHTS.values()))
 
 
-def unseen_spots(motion: Motion) -> tuple[Floats, Floats, Floats]:
+def unseen_spots(motion: Motion, places: Floats, place_shares: Floats) -> tuple[Floats, Floats, Floats]:
     """For each instant and spot: its features, its point, and the radius of the ground that it stands for."""
     scale_m = np.minimum(300 + 0.7 * motion.displacement_m + 0.3 * motion.travelled_m, LONGEST_SCALE_M)
     radius_m = lengths(motion.here)[:, None]
@@ -54,6 +56,8 @@ def unseen_spots(motion: Motion) -> tuple[Floats, Floats, Floats]:
     outward, on_course, on_heading = (
         (bearings @ each[..., None])[..., 0] for each in (motion.outward, motion.course, motion.heading)
     )
+    radii_m = scale_m * np.maximum(0.3 * _REACH, 0.04)
+    nearness = 1 / (1 + (distances(points, places) / (radii_m[..., None] + 300)) ** 2) ** 2
     columns = [
         np.log(_SECTOR_WIDTH),
         _IS_HERE,
@@ -71,9 +75,11 @@ def unseen_spots(motion: Motion) -> tuple[Floats, Floats, Floats]:
         on_course,
         on_heading,
         on_heading * motion.log_speed,
+        np.log1p(20 * (nearness @ place_shares[..., None])[..., 0]),
+        np.log1p(3 * nearness.sum(axis=-1)),
     ]
     features = np.empty((*outward.shape, len(WEIGHTS)), np.float32)
     for number, column in enumerate(columns):
         features[..., number] = column
     features[..., len(columns) :] = motion.context[:, None]
-    return features, points, scale_m * np.maximum(0.3 * _REACH, 0.04)
+    return features, points, radii_m

@@ -4,11 +4,18 @@ import numpy as np
 
 from wayfix_udfs.destinations.choice import Choice
 from wayfix_udfs.destinations.places import Grouping
-from wayfix_udfs.destinations.space import DAY_S, HOUR_S, hour_likeness, lengths, log_km, same_kind_of_day, weekday
+from wayfix_udfs.destinations.space import DAY_S, HOUR_S, directions, hour_likeness, lengths, log_km, same_kind_of_day, weekday
 from wayfix_udfs.packed import Floats
 
 STAY = np.dtype(
-    [("started_s", "<f8"), ("ended_s", "<f8"), ("utc_offset_s", "<f8"), ("point", "<f8", 3), ("place", "<i4")]
+    [
+        ("started_s", "<f8"),
+        ("ended_s", "<f8"),
+        ("utc_offset_s", "<f8"),
+        ("point", "<f8", 3),
+        ("exit", "<f8", 3),  # from the centre to the fix at its end, which tells on which side the device left
+        ("place", "<i4"),
+    ]
 )
 REMEMBERED_VISITS = 1000
 SHORTLIST = 24
@@ -31,14 +38,19 @@ PLACE_WEIGHTS = {
     "arrivals_soon": 0.1,
     "hours_stayed": 0.1,
     "nights_stayed": 0.0,
+    "after_this_exit": 0.1,
+    "after_this_way_out": 0.1,
     "visits_since": -0.3,
     "days_since": 0.0,
     "is_previous": 0.0,
     "is_second_previous": 0.0,
     "distance": -0.5,
+    "beyond_the_exit": 0.5,
+    "near_beyond_the_exit": 0.0,
+    "nearer_to_the_exit": 0.5,
 }
 ELSEWHERE_WEIGHTS = {"elsewhere": 1.0, "elsewhere_by_history": 0.0, "elsewhere_by_novelty": 0.5}
-CONTEXT = ["behind_the_best", "visits_here", "hours_here", "hours_to_get_here", "came_from", "day", "evening", "weekend"]
+CONTEXT = ["behind_the_best", "visits_here", "hours_here", "hours_to_get_here", "came_from", "exit", "day", "evening", "weekend"]
 WEIGHTS = PLACE_WEIGHTS | ELSEWHERE_WEIGHTS | dict.fromkeys(CONTEXT, 0.0)
 DEFAULTS = np.array(list(WEIGHTS.values()))
 
@@ -47,7 +59,8 @@ def merge_repeats(stays: np.ndarray) -> np.ndarray:
     """Stays in a row at one place are one visit."""
     is_first = np.diff(stays["place"], prepend=-1) != 0
     visits = stays[is_first]
-    visits["ended_s"] = stays["ended_s"][np.roll(is_first, -1)]
+    last = stays[np.roll(is_first, -1)]
+    visits["ended_s"], visits["exit"] = last["ended_s"], last["point"] + last["exit"] - visits["point"]
     return visits
 
 
@@ -100,6 +113,12 @@ def _place_features(visits: np.ndarray, leaves_s: float, places: Grouping, point
     nearby = of_previous(1 / (1 + (lengths(visits["point"] - here["point"]) / 500) ** 2))
     same_hour = of_previous(hour_likeness(left_s, now_s, 1.5) * same_kind_of_day(left_s, now_s))
     as_long = of_previous(np.exp(-np.log((hours + 0.2) / ((leaves_s - here["started_s"]) / HOUR_S + 0.2)) ** 2))
+    ways_out = visits["exit"] / (lengths(visits["exit"])[:, None] + 30)
+    exits_apart_m = lengths(visits["point"] + visits["exit"] - here["point"] - here["exit"])
+    same_exit = of_previous(1 / (1 + (exits_apart_m / 50) ** 2) ** 2) * lengths(ways_out[-1])
+    same_way_out = of_previous(np.maximum(ways_out @ ways_out[-1], 0) ** 3)
+    distance = log_km(lengths(points - here["point"]))
+    beyond_the_exit = directions(points - here["point"]) @ ways_out[-1]
     weights = [
         np.ones(len(visits)),
         freshness,
@@ -117,13 +136,18 @@ def _place_features(visits: np.ndarray, leaves_s: float, places: Grouping, point
         hour_likeness(arrived_s, now_s + HOUR_S / 2, 1.5) * freshness,
         np.minimum(hours, 12) * freshness / 4,
         ((left_s - 3 * HOUR_S) // DAY_S > (arrived_s - 3 * HOUR_S) // DAY_S) * freshness,
+        same_exit * np.sqrt(freshness),
+        same_way_out * nearby * np.sqrt(freshness),
     ]
     others = [
         np.log(len(visits) - places.last),
         np.log1p(age_days[places.last]),
         places.places == previous,
         places.places == second_previous,
-        log_km(lengths(points - here["point"])),
+        distance,
+        beyond_the_exit,
+        beyond_the_exit * np.exp(-distance) / 3,
+        distance - log_km(lengths(points - here["point"] - here["exit"])),
     ]
     return np.vstack([np.log1p(10 * places.sums(np.array(weights))), others]).T
 
@@ -136,6 +160,7 @@ def _context(visits: np.ndarray, leaves_s: float, n_visits_here: float) -> list[
         np.log((leaves_s - here["started_s"]) / HOUR_S + 0.1),
         np.log(max(here["started_s"] - previous["ended_s"], 0) / HOUR_S + 0.1),
         float(log_km(lengths(here["point"] - previous["point"]))),
+        float(log_km(lengths(here["exit"]))),
         -np.cos(2 * np.pi * now_s / DAY_S),
         -np.sin(2 * np.pi * now_s / DAY_S),
         float(weekday(now_s) > 4),
