@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from wayfix_udfs.packed import Floats, unpack_track
 
-_SIZE = "select coalesce(sum(n_fixes), 0) as n from analytics.tracks where (subject_id, device_id, kind) = ($1, $2, $3)"
-_PARTS = """
+_WANTED = "(subject_id, device_id, kind) = ($1, $2, $3) and day between $4 and $5"
+_SIZE = f"select coalesce(sum(n_fixes), 0) as n from analytics.tracks where {_WANTED}"
+_PARTS = f"""
     select
         wayfix.pack(tracks.track) as track,
         case when doubted.fix_ids is not null then array(
@@ -18,7 +19,7 @@ _PARTS = """
         ) end as doubted
     from (
         select day, track, fix_ids from analytics.tracks
-        where (subject_id, device_id, kind) = ($1, $2, $3) order by day
+        where {_WANTED} order by day
     ) as tracks
     cross join lateral (
         select array_agg(fix_id) as fix_ids from intermediate.int_fixes_doubted
@@ -26,7 +27,7 @@ _PARTS = """
     ) as doubted
     order by tracks.day
 """
-_KEY_TYPES = ["integer", "integer", "text"]
+_KEY_TYPES = ["integer", "integer", "text", "date", "date"]
 _PARTS_PER_FETCH = 4
 
 
@@ -42,8 +43,10 @@ class StoredTrack:
         return stored - self.part_starts[np.searchsorted(self.part_starts, stored, "right") - 1] + 1
 
 
-def read_track(plpy: Any, subject_id: int, device_id: int, kind: str) -> StoredTrack:
-    key = [subject_id, device_id, kind]
+def read_track(
+    plpy: Any, subject_id: int, device_id: int, kind: str, first_day: str = "-infinity", last_day: str = "infinity"
+) -> StoredTrack:
+    key = [subject_id, device_id, kind, first_day, last_day]
     fixes = np.empty((plpy.prepare(_SIZE, _KEY_TYPES).execute(key)[0]["n"], 4))
     part_starts: list[int] = []
     doubted: list[int] = []
