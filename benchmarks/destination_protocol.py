@@ -35,7 +35,9 @@ def _stays(points: Floats, times_s: Floats) -> Iterator[tuple[int, int]]:
         anchor, reach = after, 256
 
 
-def history_of(trips: Sequence[tuple[Floats, Floats, Floats]], stays: Sequence[Sequence[float]], offset_s: float) -> History:
+def history_of(
+    trips: Sequence[tuple[Floats, Floats, Floats]], stays: Sequence[Sequence[float]], offset_s: float
+) -> History:
     """Each trip is its fixes, origin and destination."""
     summaries = [Path(fixes).summary(offset_s, *ends) for fixes, *ends in trips]
     return History(
@@ -55,7 +57,10 @@ def protocol_history(track: Floats) -> History:
         for (_, left), (arrived, _), origin, destination in zip(spans, spans[1:], centres, centres[1:], strict=False)
         if arrived - left >= 9 and travelled_m[arrived] - travelled_m[left] >= 1000
     ]
-    stays = [(*track[list(span), TIME], BEIJING_OFFSET_S, *centre, *track[span[1], [LON, LAT]]) for span, centre in zip(spans, centres, strict=True)]
+    stays = [
+        (*track[list(span), TIME], BEIJING_OFFSET_S, *centre, *track[span[1], [LON, LAT]])
+        for span, centre in zip(spans, centres, strict=True)
+    ]
     return history_of(trips, stays, BEIJING_OFFSET_S)
 
 
@@ -70,7 +75,9 @@ def replay(
         is_scored = np.arange(len(history.trips)) >= 0.7 * len(history.trips)
         if len(rows := pd.DataFrame(backtest_trips(history, is_scored.tolist(), for_trips, ground, left_out))):
             predicted = earth_centred(rows["lon"].to_numpy(), rows["lat"].to_numpy())
-            trips.append(rows.assign(device=device, error_m=apart_m(predicted, history.trips["destination"][rows["trip"]])))
+            trips.append(
+                rows.assign(device=device, error_m=apart_m(predicted, history.trips["destination"][rows["trip"]]))
+            )
         if len(rows := pd.DataFrame(backtest_visits(history.stays, for_visits, [1, 2]))):
             visits.append(rows[rows["n_earlier"] >= 0.7 * (rows["n_earlier"].max() + 1)].assign(device=device))
     return pd.concat(trips), pd.concat(visits) if visits else pd.DataFrame()

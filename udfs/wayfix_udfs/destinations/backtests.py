@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.arguments import require_one_of
+from wayfix_udfs.arguments import require_between, require_one_of
 from wayfix_udfs.destinations.choice import Scorer
 from wayfix_udfs.destinations.eras import Eras, TripModel
 from wayfix_udfs.destinations.ground import Ground
@@ -17,7 +17,7 @@ from wayfix_udfs.destinations.ranker import ARRIVAL_RADIUS_M, Question
 from wayfix_udfs.destinations.sequences import LempelZiv
 from wayfix_udfs.destinations.space import lengths
 from wayfix_udfs.destinations.trips import BACKTEST_FRACTIONS
-from wayfix_udfs.destinations.visits import merge_repeats
+from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, merge_repeats
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import geodetic
 
@@ -65,7 +65,9 @@ def _guess(points: Floats, probabilities: Floats, is_true: np.ndarray) -> _Guess
     best, true_rank = probabilities.argmax(), None
     if is_true.any():
         true = np.where(is_true, probabilities, -1).argmax()
-        ahead = np.count_nonzero(probabilities > probabilities[true]) + np.count_nonzero(probabilities[:true] == probabilities[true])
+        ahead = np.count_nonzero(probabilities > probabilities[true]) + np.count_nonzero(
+            probabilities[:true] == probabilities[true]
+        )
         true_rank = 1 + int(ahead) if probabilities[true] > 0 else None
     return _Guess(points[best], float(probabilities[best]), true_rank)
 
@@ -75,7 +77,7 @@ def backtest_trips(
 ) -> Iterator[TripRow]:
     """Predestination is tried whole, and without each of the terms that are left out in turn."""
     for term in left_out:
-        require_one_of(TERMS, term=term)
+        require_one_of(TERMS, backtest_without=term)
     variants = {"predestination": [], **{f"predestination_without_{term}": [term] for term in left_out}}
     trips, cells = history.trips, Predestination(history.trips, ground)
     destinations, places = np.ascontiguousarray(trips["destination"]), np.ascontiguousarray(trips["destination_place"])
@@ -88,12 +90,16 @@ def backtest_trips(
             for here in progress["probes"][:, -1]
         ]
         if number:
-            guesses["most_frequent"] = [_most_frequent(places[:number], destinations[:number], destination)] * len(progress)
+            guesses["most_frequent"] = [_most_frequent(places[:number], destinations[:number], destination)] * len(
+                progress
+            )
         if number >= MIN_EARLIER_TRIPS:
             evidence = [cells.evidence(number, stage, model.predestination) for stage in progress]
             true_cell = trips["destination_cell"][number]
             for method, without in variants.items():
-                guesses[method] = [_guess(each.points, each.probabilities(without), each.cells == true_cell) for each in evidence]
+                guesses[method] = [
+                    _guess(each.points, each.probabilities(without), each.cells == true_cell) for each in evidence
+                ]
         is_new = not (lengths(destinations[:number] - destination) <= NEW_BEYOND_M).any()
         listed = [
             (method, fraction, guess)
@@ -123,6 +129,8 @@ def _most_frequent(places: np.ndarray, destinations: Floats, destination: Floats
 
 def backtest_visits(stays: np.ndarray, eras: Eras[Scorer], markov_orders: Sequence[int]) -> Iterator[VisitRow]:
     """At each departure, from the first at which another place is known."""
+    for order in markov_orders:
+        require_between(1, REMEMBERED_VISITS, markov_orders=order)
     visits, tree = merge_repeats(stays), LempelZiv()
     for number in range(2, len(visits)):
         left_s, following = float(visits["ended_s"][number - 1]), visits[number]
@@ -133,11 +141,8 @@ def backtest_visits(stays: np.ndarray, eras: Eras[Scorer], markov_orders: Sequen
             **{f"markov_{order}": outlook.by_markov(order) for order in markov_orders},
             "lempel_ziv": outlook.by_lempel_ziv(tree),
         }
-        is_true = outlook.options.places == following["place"]
-        # The options come in the default's order, which must not break the other methods' ties.
-        latest_first = np.argsort(-outlook.options.last_seen_s)
-        points, is_listed_true = outlook.options.points[latest_first], is_true[latest_first]
-        guesses = [_guess(points, probabilities[latest_first], is_listed_true) for probabilities in methods.values()]
+        is_true = outlook.places == following["place"]
+        guesses = [_guess(outlook.points, probabilities, is_true) for probabilities in methods.values()]
         positions = np.transpose(geodetic(np.array([guess.point for guess in guesses]))).tolist()
         times = [each.tolist() for each in outlook.times(is_true.argmax(), INTERVAL_LEVEL)] if is_true.any() else None
         facts = left_s, float(following["started_s"]), float(following["ended_s"] - following["started_s"]), number

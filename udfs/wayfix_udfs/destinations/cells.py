@@ -21,7 +21,7 @@ WINDOW_CELLS, BLOCK_CELLS = 40, 8
 
 
 def _row_lat(row: Ints) -> Floats:
-    return (row + 0.5) * ROW_DEG - 90
+    return (row.astype(float) + 0.5) * ROW_DEG - 90
 
 
 def _n_columns(row: Ints) -> Ints:
@@ -73,6 +73,8 @@ def cells_in_box(west: float, south: float, east: float, north: float) -> Ints:
     first_row, last_row = _split(cell_at(np.zeros(2), np.array([south, north])))[0]
     rows = np.arange(first_row, last_row + 1)
     n_columns = _n_columns(rows)
-    firsts, lasts = (np.minimum(((lon + 180) / 360 * n_columns).astype(np.int64), n_columns - 1) for lon in (west, east))
+    firsts, lasts = (
+        np.minimum(((lon + 180) / 360 * n_columns).astype(np.int64), n_columns - 1) for lon in (west, east)
+    )
     spans = zip(rows << _COLUMN_BITS, firsts, lasts, strict=True)
     return np.concatenate([row + np.arange(first, last + 1) for row, first, last in spans])

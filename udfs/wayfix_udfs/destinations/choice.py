@@ -17,15 +17,15 @@ MAX_NEWTON_STEPS = 25
 MIN_CHOICES_FOR_NETWORK = 700
 N_HIDDEN = 32
 BATCH_SIZE = 96
-N_EPOCHS = 10
+N_EPOCHS = 12
 LEARNING_RATE = 0.012
 # Precision of the prior around zero on the network's weights.
-NETWORK_STIFFNESS = 10.0
+NETWORK_STIFFNESS = 20.0
 _NEVER = -50.0
 
 
 class Choice(NamedTuple):
-    features: Floats  # (option, feature)
+    features: np.ndarray  # (option, feature)
     chosen: int
 
 
@@ -43,7 +43,7 @@ class Scorer(NamedTuple):
     def stored(cls, parts: dict[str, Any]) -> "Scorer":
         return cls(*(np.array(parts[name], float) for name in cls._fields))
 
-    def probabilities(self, features: Floats) -> Floats:
+    def probabilities(self, features: np.ndarray) -> Floats:
         return softmax(features @ self.linear + np.maximum(features @ self.hidden + self.biases, 0) @ self.output)
 
 
@@ -71,7 +71,7 @@ def fit_scorer(choices: Sequence[Choice], defaults: Floats, seed: int = 0) -> Sc
     return Scorer(*(part.astype(float).round(4) for part in scorer))
 
 
-def _fit_linear(features: Floats, absence: Floats, chosen: np.ndarray, defaults: Floats) -> Floats:
+def _fit_linear(features: np.ndarray, absence: np.ndarray, chosen: np.ndarray, defaults: Floats) -> Floats:
     cases, flat = np.arange(len(chosen)), features.reshape(-1, len(defaults))
     observed = features[cases, chosen].sum(axis=0, dtype=float)
 
@@ -96,7 +96,7 @@ def _fit_linear(features: Floats, absence: Floats, chosen: np.ndarray, defaults:
     return weights
 
 
-def _fit_network(inputs: Floats, linear_scores: Floats, chosen: np.ndarray, seed: int) -> list[np.ndarray]:
+def _fit_network(inputs: np.ndarray, linear_scores: np.ndarray, chosen: np.ndarray, seed: int) -> list[np.ndarray]:
     """Adam, on what the linear scores leave unexplained."""
     random, n_features = np.random.default_rng(seed), inputs.shape[2]
     hidden = (random.normal(size=(n_features, N_HIDDEN)) / np.sqrt(n_features)).astype(np.float32)

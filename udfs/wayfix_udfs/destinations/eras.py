@@ -19,7 +19,7 @@ from wayfix_udfs.destinations.space import DAY_S
 from wayfix_udfs.packed import Floats
 
 # The weights are few, so later trips would add time and no skill. Each device's own history always counts in full.
-SIZES = [25, 50, 100, 200, 400, 800, 1600, 3200]
+SIZES = [25, 50, 100, 200, 400, 800, 1600, 3200, 6400]
 
 Lesson = TypeVar("Lesson")
 Model = TypeVar("Model")
@@ -55,6 +55,23 @@ def visit_eras(stored: Sequence[Era]) -> Eras[Scorer]:
     return Eras(stored, lambda era: Scorer.stored(era["places"]), Scorer.plain(visits.DEFAULTS))
 
 
+def _trips_settled_s(histories: Sequence[History]) -> list[Floats]:
+    """Later fixes can still move a stay, or join it to the next, until the trip after that one has begun."""
+    return [history.trips["started_s"][2:] for history in histories]
+
+
+def _cuts(settled_s: Sequence[Floats]) -> tuple[list[float], list[int]]:
+    """The instant of each fit, and how many lessons each device gives to the last."""
+    in_order = np.sort(np.concatenate([np.zeros(0), *settled_s]))
+    cuts_s = sorted({float(in_order[size - 1]) for size in SIZES if size <= len(in_order)})
+    return cuts_s, [int((each <= max(cuts_s, default=-np.inf)).sum()) for each in settled_s]
+
+
+def stages_needed(histories: Sequence[History]) -> list[int]:
+    """Of how many of each device's first trips fitting reads the stages."""
+    return _cuts(_trips_settled_s(histories))[1]
+
+
 def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
     def trip_lessons(device: int, count: int) -> Iterable[tuple[list[Choice], list[Choice], predestination_fit.Lesson]]:
         trips, stages, _ = histories[device]
@@ -75,11 +92,10 @@ def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
     def visit_lessons(device: int, count: int) -> Iterable[Choice]:
         each = all_visits[device]
         for last in range(count):
-            yield visits.Departure(each[: last + 1], each["ended_s"][last]).lesson(each["place"][last + 1])
+            yield visits.Departure(each[: last + 1]).lesson(each["place"][last + 1])
 
-    # Later fixes can still move a stay, or join it to the next, until the one after that has begun.
     return {
-        "trips": _walk_forward([history.trips["started_s"][2:] for history in histories], trip_lessons, fit_trips),
+        "trips": _walk_forward(_trips_settled_s(histories), trip_lessons, fit_trips),
         "visits": _walk_forward(
             [each["started_s"][3:] for each in all_visits],
             visit_lessons,
@@ -95,15 +111,15 @@ def _walk_forward(
     fit: Callable[[list[Lesson]], Era],
 ) -> list[Era]:
     """`settled_s` has, for each device, the instants from which its lessons could no longer change."""
-    in_order = np.sort(np.concatenate([[], *settled_s]))
-    cuts_s = sorted({in_order[size - 1] for size in SIZES if size <= len(in_order)})
-    if not cuts_s:
-        return []
+    cuts_s, counts = _cuts(settled_s)
     timed = [
         pair
         for device, instants_s in enumerate(settled_s)
-        for pair in zip(instants_s, first_lessons(device, int((instants_s <= cuts_s[-1]).sum())), strict=False)
+        for pair in zip(instants_s, first_lessons(device, counts[device]), strict=False)
     ]
     timed.sort(key=lambda pair: pair[0])
     parts = [[lesson for instant_s, lesson in timed if instant_s <= cut_s] for cut_s in cuts_s]
-    return [{"from_s": cut_s + DAY_S, "n_examples": len(part), **fit(part)} for cut_s, part in zip(cuts_s, parts, strict=True)]
+    return [
+        {"from_s": cut_s + DAY_S, "n_examples": len(part), **fit(part)}
+        for cut_s, part in zip(cuts_s, parts, strict=True)
+    ]

@@ -33,7 +33,7 @@ class Ground:
         self._read_cover, self._read_times = read_cover, read_times
         self._window_of_block = lru_cache(_WINDOWS_KEPT)(self._read_window)
         self._block_of = lru_cache(None)(lambda cell: int(block_of(np.array([cell]))[0]))
-        self._times_from = lru_cache(_TIMES_KEPT)(lambda cell: tuple(map(np.asarray, read_times(cell))))  # type: ignore[misc]
+        self._times_from = lru_cache(_TIMES_KEPT)(self._read_times_from)
 
     def window(self, cell: int) -> Window:
         return self._window_of_block(self._block_of(cell))
@@ -49,6 +49,10 @@ class Ground:
                 at = np.minimum(np.searchsorted(reached, destinations), len(reached) - 1)
                 row[:] = np.where(reached[at] == destinations, seconds[at], np.nan)
         return times_s
+
+    def _read_times_from(self, cell: int) -> tuple[Ints, Floats]:
+        reached, seconds = self._read_times(cell) if self._read_times else ([], [])
+        return np.array(reached, np.int64), np.array(seconds, float)
 
     def _read_window(self, block: int) -> Window:
         cells = square_around(block)

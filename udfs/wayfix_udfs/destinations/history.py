@@ -18,7 +18,9 @@ class History(NamedTuple):
 
     @classmethod
     def unpacked(cls, trips: bytes | None, stages: bytes | None, stays: bytes | None) -> "History":
-        return cls(np.frombuffer(trips or b"", TRIP), np.frombuffer(stages or b"", STAGES), np.frombuffer(stays or b"", STAY))
+        return cls(
+            np.frombuffer(trips or b"", TRIP), np.frombuffer(stages or b"", STAGES), np.frombuffer(stays or b"", STAY)
+        )
 
 
 def stays_of(rows: Sequence[Sequence[float]]) -> np.ndarray:

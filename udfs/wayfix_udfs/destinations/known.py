@@ -7,14 +7,23 @@ import numpy as np
 from wayfix_udfs.destinations.choice import softmax
 from wayfix_udfs.destinations.motion import CONTEXT, Motion
 from wayfix_udfs.destinations.places import Grouping
-from wayfix_udfs.destinations.space import DAY_S, HOUR_S, distances, hour_likeness, lengths, log_km, same_kind_of_day, weekday
+from wayfix_udfs.destinations.space import (
+    DAY_S,
+    HOUR_S,
+    distances,
+    hour_likeness,
+    lengths,
+    log_km,
+    same_kind_of_day,
+    weekday,
+)
 from wayfix_udfs.destinations.trips import N_OUTLINE_POINTS
 from wayfix_udfs.packed import Floats
 
 REMEMBERED_TRIPS = 400
 SHORTLIST = 20
 
-# Each feature, with the weight that it has until a workspace has trips to learn from. They were set by hand.
+# Each feature, with the weight that it has until a workspace has trips to learn from. They are reasoned, not fitted.
 HABIT_WEIGHTS = {
     "arrivals": 0.1,
     "arrivals_lately": 0.1,
@@ -102,7 +111,9 @@ def known_options(trips: np.ndarray, motion: Motion) -> Options:
     options[:, :-1, _OF_PLACES] = features[stages, best]
     of_history = np.tile(_novelty(trips, n_arrivals[is_origin][0]), (len(best), 1))
     nearest, is_weekend = geometry[0].min(axis=1, keepdims=True), weekday(motion.local_s) > 4
-    options[:, -1, _OF_ELSEWHERE] = np.hstack([of_history, log_km(motion.displacement_m), familiarity, nearest, is_weekend])
+    options[:, -1, _OF_ELSEWHERE] = np.hstack(
+        [of_history, log_km(motion.displacement_m), familiarity, nearest, is_weekend]
+    )
     merits = np.hstack([merits[stages, best], np.zeros((len(best), 1))])
     options[..., _OF_ELSEWHERE.stop] = merits[:, :1] - merits
     options[..., _OF_ELSEWHERE.stop + 1 :] = np.hstack([familiarity, motion.context])[:, None]
@@ -213,6 +224,8 @@ def _geometry(origin: Floats, points: Floats, is_origin: np.ndarray, motion: Mot
 
 def _novelty(trips: np.ndarray, arrivals_at_origin: float) -> list[float]:
     latest = np.arange(max(len(trips) - 31, 0), len(trips) - 1)
-    n_new = np.count_nonzero(trips["destination_place"][latest] == 2 * latest + 1)  # the end that opened a place names it
+    n_new = np.count_nonzero(
+        trips["destination_place"][latest] == 2 * latest + 1
+    )  # the end that opened a place names it
     odds = (n_new + 1) / (len(latest) - n_new + 1)
     return [1.0, np.log(min(len(trips), REMEMBERED_TRIPS)), np.log(odds), np.log1p(arrivals_at_origin)]

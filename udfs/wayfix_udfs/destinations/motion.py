@@ -6,7 +6,18 @@ from wayfix_udfs.destinations.space import DAY_S, directions, lengths, log_km
 from wayfix_udfs.packed import Floats
 
 # The same for every option, so they count only through the network, by changing what other features mean.
-CONTEXT = ["silence", "time", "speed", "pace", "straightness", "returned", "displacement", "travelled", "day", "evening"]
+CONTEXT = [
+    "silence",
+    "time",
+    "speed",
+    "pace",
+    "straightness",
+    "returned",
+    "displacement",
+    "travelled",
+    "day",
+    "evening",
+]
 
 
 class Motion:

@@ -9,53 +9,59 @@ from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, SHORTLIST, Depart
 from wayfix_udfs.packed import Floats
 
 METHODS = ("default", "markov", "lempel_ziv")
-# While a device stays, the answer is a mean over this many equally likely times of leaving.
-N_DEPARTURES = 9
-_JOURNEY_SHARES = (np.arange(40) + 0.5) / 40
+# While a device stays, the answer is a mean over these quantiles of the time of leaving.
+_DEPARTURE_SHARES = (np.arange(9) + 0.5) / 9
+_FINE_SHARES = (np.arange(40) + 0.5) / 40
 
 
 class Outlook:
-    """After the last of these visits. Places are in the order of `options`; what their probabilities lack of 1 is
-    the chance of a new one."""
+    """After the last of these visits. The options are the other known places, the latest first, which breaks ties.
+
+    What their probabilities lack of 1 is the chance of somewhere else.
+    """
 
     def __init__(self, visits: np.ndarray, instant_s: float, is_staying: bool = False) -> None:
         self._sequence, self._visits, self._instant_s = visits["place"], visits[-REMEMBERED_VISITS:], instant_s
-        self._leaves_s = visits["ended_s"][-1:]
-        if is_staying:
-            self._rest = timing.rest_of_stay(self._visits, instant_s)
-            self._leaves_s = instant_s + self._rest.quantiles((np.arange(N_DEPARTURES) + 0.5) / N_DEPARTURES)
-        self._departures = [Departure(self._until(leaves_s), leaves_s) for leaves_s in self._leaves_s]
-        self.options = self._departures[len(self._departures) // 2]
-        self._by_departure = np.ones((len(self._departures), len(self.options.places)))
+        self._rest = timing.rest_of_stay(self._visits, instant_s) if is_staying else None
+        if self._rest:
+            self._leaves_s = instant_s + self._rest.quantiles(_DEPARTURE_SHARES)
+            self._departures = [Departure(self._left_at(leaves_s)) for leaves_s in self._leaves_s]
+        else:
+            self._leaves_s, self._departures = visits["ended_s"][-1:], [Departure(self._visits)]
+        first = self._departures[0]
+        order = np.argsort(-first.last_seen_s)
+        self.places, self.points = first.places[order], first.points[order]
+        self.n_visits, self.last_seen_s = first.n_visits[order], first.last_seen_s[order]
+        self._by_departure = np.ones((len(self._departures), len(order)))
 
-    def _until(self, leaves_s: float) -> np.ndarray:
+    def _left_at(self, leaves_s: float) -> np.ndarray:
         visits = self._visits.copy()
-        visits["ended_s"][-1] = leaves_s
+        visits["ended_s"][-1], visits["exit"][-1] = leaves_s, 0
         return visits
 
     def by_context(self, scorer: Scorer) -> Floats:
-        by_place = np.argsort(self.options.places)
+        by_place = np.argsort(self.places)
         self._by_departure[:] = 0
         for row, departure in zip(self._by_departure, self._departures, strict=True):
-            listed = by_place[np.searchsorted(self.options.places[by_place], departure.places[:SHORTLIST])]
+            listed = by_place[np.searchsorted(self.places[by_place], departure.places[:SHORTLIST])]
             row[listed] = scorer.probabilities(departure.features)[:-1]
         return self._by_departure.mean(axis=0)
 
     def by_markov(self, order: int) -> Floats:
-        return markov(self._visits["place"], self.options.places, order)
+        return markov(self._visits["place"], self.places, order)
 
     def by_lempel_ziv(self, tree: LempelZiv) -> Floats:
-        return tree.predict(self._sequence, self.options.places)
+        return tree.predict(self._sequence, self.places)
 
     def times(self, option: int, level: float) -> tuple[Floats, Floats]:
         """The low end, median and high end of the instant of arrival, and of the seconds of the stay there."""
-        shares, point = np.array([1 - level, 1, 1 + level]) / 2, self.options.points[option]
-        if len(self._leaves_s) == 1:
+        shares, point = np.array([1 - level, 1, 1 + level]) / 2, self.points[option]
+        if self._rest:
+            leaves_s = self._instant_s + self._rest.quantiles(_FINE_SHARES)
+            weights = np.interp(leaves_s, self._leaves_s, self._by_departure[:, option]) + 1e-9
+            arrivals_s = leaves_s[:, None] + timing.journey(self._visits, point).quantiles(_FINE_SHARES)
+            arrives_s = timing.Durations(arrivals_s.ravel(), weights.repeat(len(_FINE_SHARES))).quantiles(shares)
+        else:
             journey = timing.journey(self._visits, point, self._instant_s - self._leaves_s[0])
             arrives_s = self._leaves_s[0] + journey.quantiles(shares)
-        else:
-            leaves_s = self._instant_s + self._rest.quantiles(_JOURNEY_SHARES)
-            weights = np.interp(leaves_s, self._leaves_s, self._by_departure[:, option]) + 1e-9
-            arrivals_s = leaves_s[:, None] + timing.journey(self._visits, point).quantiles(_JOURNEY_SHARES)
-            arrives_s = timing.Durations(arrivals_s.ravel(), weights.repeat(len(_JOURNEY_SHARES))).quantiles(shares)
         return arrives_s, timing.stay(self._visits, point, arrives_s[1]).quantiles(shares)

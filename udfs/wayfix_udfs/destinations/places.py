@@ -1,4 +1,4 @@
-"""Places as they were known at the time. analytics.places is clustered on all data, so it would give away the future."""
+"""Places as they were known at the time. analytics.places rests on all data, so it would give away the future."""
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Grouping:
         self.places = in_order[self._starts]
         self.last = self._order[np.append(self._starts[1:], len(places)) - 1]
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: np.ndarray) -> Floats:
         """Along the last axis."""
         return np.add.reduceat(values[..., self._order], self._starts, axis=-1)
 

@@ -20,7 +20,6 @@ BIN_S, N_BINS = 300.0, 48
 BIN_MIDDLES_S = (np.arange(N_BINS) + 0.5) * BIN_S
 _WINDOWS_KEPT = 64
 
-ROADSIDE = "(roads)"
 # Until trips say otherwise. The order is Krumm's: commercial and residential first, wetland and water last.
 _COVER_WEIGHTS = {
     **dict.fromkeys(["commercial", "retail"], 4.0),
@@ -41,7 +40,7 @@ class Parameters(NamedTuple):
 
     @classmethod
     def stored(cls, parts: dict[str, Any]) -> "Parameters":
-        return cls(**{name: np.array(part) if isinstance(part, list) else part for name, part in parts.items()})
+        return cls(**parts | {name: np.array(parts[name]) for name in ("fade", "rings", "durations")})
 
     def weights_of(self, classes: list[str]) -> Floats:
         return np.array([self.cover_weights.get(name, 1.0) for name in classes])
@@ -112,7 +111,7 @@ class Predestination:
 
         apart_m, times_s = distances(points_of(way), points), self._ground.driving_times(way, cells)
         odds = parameters.efficiency / (1 - parameters.efficiency)
-        efficiency = (odds ** np.arange(len(way)))[efficient_steps(apart_m, times_s)]
+        efficiency = (odds ** np.arange(len(way), dtype=np.float64))[efficient_steps(apart_m, times_s)]
         left_s = apart_m[-1] / parameters.straight_mps
         if times_s is not None:
             left_s = np.where(np.isnan(times_s[-1]), left_s, times_s[-1] * parameters.slowdown)
@@ -122,7 +121,7 @@ class Predestination:
     def _ring_counts(self, window: Window, trip: int) -> Floats:
         """For each ring and cell, how many earlier destinations lie that far away."""
         n_cells = len(window.cells)
-        n_read, counts = self._rings_by_block.pop(window.block, None) or (0, np.zeros((N_RINGS + 2, n_cells)))
+        n_read, counts = self._rings_by_block.pop(window.block, (0, np.zeros((N_RINGS + 2, n_cells))))
         if trip > n_read:
             arrivals = np.bincount(self._known_number[n_read:trip])
             unread = np.flatnonzero(arrivals)

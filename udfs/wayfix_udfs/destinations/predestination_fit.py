@@ -57,7 +57,11 @@ def lessons(history: History, n_trips: int, ground: Ground) -> Iterator[Lesson]:
         if len(at) and not counts[0] and len(window.classes) > 1:
             shares = zip(window.shares[:, at[0]], window.shares.mean(axis=1), strict=True)
             cover = dict(zip(window.classes, shares, strict=True))
-        driving = _driving(middle, late, cells[number : number + 1], duration_s, ground) if number >= MIN_EARLIER_TRIPS else ()
+        driving = (
+            _driving(middle, late, cells[number : number + 1], duration_s, ground)
+            if number >= MIN_EARLIER_TRIPS
+            else ()
+        )
         yield Lesson(int(periods[number]) if number else -1, likelihoods, cover, duration_s, *driving)
 
 
@@ -109,7 +113,9 @@ def _fit_cover(covers: Sequence[dict[str, tuple[float, float]]]) -> dict[str, fl
     classes = sorted({name for cover in covers for name in cover})
     if not classes:
         return DEFAULTS.cover_weights
-    in_cell, in_window = np.array([[cover.get(name, (0, 0)) for name in classes] for cover in covers]).transpose(2, 0, 1)
+    in_cell, in_window = np.array([[cover.get(name, (0, 0)) for name in classes] for cover in covers]).transpose(
+        2, 0, 1
+    )
     weights = defaults = DEFAULTS.weights_of(classes)
     for _ in range(N_ROUNDS):
         arrivals = weights * (1 / (in_cell @ weights) @ in_cell)

@@ -33,7 +33,9 @@ class Question:
     def __init__(self, trips: np.ndarray, progress: np.ndarray) -> None:
         motion = Motion(trips[-1], progress)
         self.known: Options = known_options(trips, motion)
-        self._spot_features, self._spots, self._spot_radii_m = unseen_spots(motion, self.known.points, self.known.shares)
+        self._spot_features, self._spots, self._spot_radii_m = unseen_spots(
+            motion, self.known.points, self.known.shares
+        )
 
     def outcomes(self, destination: Floats) -> np.ndarray:
         """The option that came true at each stage."""

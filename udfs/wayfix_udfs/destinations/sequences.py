@@ -10,6 +10,8 @@ import numpy as np
 from wayfix_udfs.destinations.cells import Ints
 from wayfix_udfs.packed import Floats
 
+_LONGEST_CONTEXT = 8
+
 
 def _backed_off(sequence: Ints, candidates: Ints, followers_by_context: Iterable[Floats]) -> Floats:
     """Contexts come shortest first. What the probabilities lack of 1 belongs to a new place."""
@@ -38,7 +40,7 @@ def markov(sequence: Ints, candidates: Ints, order: int) -> Floats:
 
 
 class LempelZiv:
-    """The LZ78 tree: the sequence is cut into the shortest phrases not seen before, and each node counts its phrases."""
+    """The LZ78 tree: the sequence is cut into the shortest phrases not seen before, which the nodes count."""
 
     def __init__(self) -> None:
         self._followers: dict[tuple[int, ...], dict[int, int]] = {}
@@ -63,6 +65,3 @@ class LempelZiv:
             if (followers := self._followers.get(ending))
         )
         return _backed_off(sequence, candidates, counts)
-
-
-_LONGEST_CONTEXT = 8

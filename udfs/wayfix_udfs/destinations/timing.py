@@ -49,7 +49,11 @@ def journey(visits: np.ndarray, destination: Floats, at_least_s: float = 0) -> D
     """From leaving the last of the visits to arriving at the destination, if it takes at least this long."""
     earlier, later = visits[:-1], visits[1:]
     usual_s = float(_usual_journey_s(lengths(destination - visits["point"][-1])))
-    seconds = (later["started_s"] - earlier["ended_s"]) * usual_s / _usual_journey_s(lengths(later["point"] - earlier["point"]))
+    seconds = (
+        (later["started_s"] - earlier["ended_s"])
+        * usual_s
+        / _usual_journey_s(lengths(later["point"] - earlier["point"]))
+    )
     is_from_here, is_to_there = _likeness(earlier, visits["point"][-1]), _likeness(later, destination)
     weights = _freshness(len(later)) * (seconds >= at_least_s)
     weights = weights * is_from_here * is_to_there + _thinly(weights * (0.1 + is_from_here + is_to_there))
@@ -61,7 +65,9 @@ def stay(visits: np.ndarray, place: Floats, arrives_s: float) -> Durations:
     """Of a visit to the place that begins at this instant. The last of the visits may not be over, and is left out."""
     earlier, now_s = visits[:-1], arrives_s + visits["utc_offset_s"][-1]
     arrived_s = earlier["started_s"] + earlier["utc_offset_s"]
-    weights = _freshness(len(earlier)) * (0.03 + hour_likeness(arrived_s, now_s, 2) * same_kind_of_day(arrived_s, now_s))
+    weights = _freshness(len(earlier)) * (
+        0.03 + hour_likeness(arrived_s, now_s, 2) * same_kind_of_day(arrived_s, now_s)
+    )
     weights = weights * _likeness(earlier, place) + _thinly(weights)
     return Durations.around(2 * HOUR_S, earlier["ended_s"] - earlier["started_s"], weights)
 

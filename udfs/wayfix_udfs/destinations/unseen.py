@@ -15,7 +15,7 @@ _LOG_REACH = np.log(_REACH + 0.05)
 _IS_HERE = _REACH == 0
 LONGEST_SCALE_M = 300_000.0
 
-# Each feature, with the weight that it has until a workspace has trips to learn from. They were set by hand.
+# Each feature, with the weight that it has until a workspace has trips to learn from. They are reasoned, not fitted.
 WEIGHTS = {
     "sector_width": 1.0,
     "is_here": 2.0,

@@ -4,7 +4,16 @@ import numpy as np
 
 from wayfix_udfs.destinations.choice import Choice
 from wayfix_udfs.destinations.places import Grouping
-from wayfix_udfs.destinations.space import DAY_S, HOUR_S, directions, hour_likeness, lengths, log_km, same_kind_of_day, weekday
+from wayfix_udfs.destinations.space import (
+    DAY_S,
+    HOUR_S,
+    directions,
+    hour_likeness,
+    lengths,
+    log_km,
+    same_kind_of_day,
+    weekday,
+)
 from wayfix_udfs.packed import Floats
 
 STAY = np.dtype(
@@ -20,7 +29,7 @@ STAY = np.dtype(
 REMEMBERED_VISITS = 1000
 SHORTLIST = 24
 
-# Each feature, with the weight that it has until a workspace has visits to learn from. They were set by hand.
+# Each feature, with the weight that it has until a workspace has visits to learn from. They are reasoned, not fitted.
 PLACE_WEIGHTS = {
     "visits": 0.1,
     "visits_this_month": 0.3,
@@ -50,7 +59,17 @@ PLACE_WEIGHTS = {
     "nearer_to_the_exit": 0.5,
 }
 ELSEWHERE_WEIGHTS = {"elsewhere": 1.0, "elsewhere_by_history": 0.0, "elsewhere_by_novelty": 0.5}
-CONTEXT = ["behind_the_best", "visits_here", "hours_here", "hours_to_get_here", "came_from", "exit", "day", "evening", "weekend"]
+CONTEXT = [
+    "behind_the_best",
+    "visits_here",
+    "hours_here",
+    "hours_to_get_here",
+    "came_from",
+    "exit",
+    "day",
+    "evening",
+    "weekend",
+]
 WEIGHTS = PLACE_WEIGHTS | ELSEWHERE_WEIGHTS | dict.fromkeys(CONTEXT, 0.0)
 DEFAULTS = np.array(list(WEIGHTS.values()))
 
@@ -67,8 +86,8 @@ def merge_repeats(stays: np.ndarray) -> np.ndarray:
 class Departure:
     """The options on leaving the last of these visits: every other known place, best first, and then elsewhere."""
 
-    def __init__(self, visits: np.ndarray, leaves_s: float) -> None:
-        visits = visits[-REMEMBERED_VISITS:]
+    def __init__(self, visits: np.ndarray) -> None:
+        visits, leaves_s = visits[-REMEMBERED_VISITS:], visits["ended_s"][-1]
         places = Grouping(visits["place"])
         points = places.centres(visits["point"], np.ones(len(visits)))
         n_visits = places.sums(np.ones(len(visits)))
@@ -112,7 +131,7 @@ def _place_features(visits: np.ndarray, leaves_s: float, places: Grouping, point
     previous, second_previous = np.append([-1, -1], sequence)[[-2, -3]]
     nearby = of_previous(1 / (1 + (lengths(visits["point"] - here["point"]) / 500) ** 2))
     same_hour = of_previous(hour_likeness(left_s, now_s, 1.5) * same_kind_of_day(left_s, now_s))
-    as_long = of_previous(np.exp(-np.log((hours + 0.2) / ((leaves_s - here["started_s"]) / HOUR_S + 0.2)) ** 2))
+    as_long = of_previous(np.exp(-(np.log((hours + 0.2) / ((leaves_s - here["started_s"]) / HOUR_S + 0.2)) ** 2)))
     ways_out = visits["exit"] / (lengths(visits["exit"])[:, None] + 30)
     exits_apart_m = lengths(visits["point"] + visits["exit"] - here["point"] - here["exit"])
     same_exit = of_previous(1 / (1 + (exits_apart_m / 50) ** 2) ** 2) * lengths(ways_out[-1])
