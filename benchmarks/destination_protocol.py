@@ -19,6 +19,7 @@ from wayfix_udfs.packed import LAT, LON, TIME, Floats
 from wayfix_udfs.surface import apart_m
 
 PLACE_RADIUS_M = 100
+TRIP_END_RADIUS_M = 150  # the default setting, since the protocol leaves this to the predictor
 BEIJING_OFFSET_S = 8 * 3600
 
 
@@ -41,7 +42,7 @@ def history_of(
     """Each trip is its fixes, origin and destination."""
     summaries = [Path(fixes).summary(offset_s, *ends) for fixes, *ends in trips]
     return History(
-        with_trip_places(np.concatenate([np.zeros(0, TRIP), *summaries]), PLACE_RADIUS_M),
+        with_trip_places(np.concatenate([np.zeros(0, TRIP), *summaries]), TRIP_END_RADIUS_M),
         np.concatenate([np.zeros(0, STAGES), *(Path(fixes).stages() for fixes, *_ in trips)]),
         with_stay_places(stays_of(stays), PLACE_RADIUS_M),
     )
@@ -65,7 +66,7 @@ def protocol_history(track: Floats) -> History:
 
 
 def replay(
-    histories: dict[str, History], ground: Ground, left_out: Sequence[str] = ()
+    histories: dict[str, History], ground: Ground, tries_each_term: bool = False
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The scored trips and visits, by the code behind the backtest marts."""
     fitted = fit_eras(list(histories.values()), ground)
@@ -73,7 +74,7 @@ def replay(
     trips, visits = [], []
     for device, history in histories.items():
         is_scored = np.arange(len(history.trips)) >= 0.7 * len(history.trips)
-        if len(rows := pd.DataFrame(backtest_trips(history, is_scored.tolist(), for_trips, ground, left_out))):
+        if len(rows := pd.DataFrame(backtest_trips(history, is_scored.tolist(), for_trips, ground, tries_each_term))):
             predicted = earth_centred(rows["lon"].to_numpy(), rows["lat"].to_numpy())
             trips.append(
                 rows.assign(device=device, error_m=apart_m(predicted, history.trips["destination"][rows["trip"]]))

@@ -33,7 +33,7 @@ from wayfix_udfs.destinations import builds
 return wrapping.call(plpy, builds.fitted, plpy)
 $$;
 
-create or replace function wayfix._backtest_trips(trips bytea, stages bytea, is_wanted boolean[], left_out text[])
+create or replace function wayfix._backtest_trips(trips bytea, stages bytea, is_wanted boolean[], tries_each_term boolean)
 returns table (
     n_earlier_trips integer, is_new boolean, n_fitted_on integer, method text, fraction float8, lon float8, lat float8,
     probability float8, true_rank integer
@@ -42,7 +42,7 @@ language plpython3u stable strict parallel unsafe
 as $$
 from wayfix_udfs import wrapping
 from wayfix_udfs.destinations import builds
-return wrapping.call(plpy, builds.trip_backtests, plpy, trips, stages, is_wanted, left_out)
+return wrapping.call(plpy, builds.trip_backtests, plpy, trips, stages, is_wanted, tries_each_term)
 $$;
 
 create or replace function wayfix._backtest_visits(stays bytea, markov_orders integer[])

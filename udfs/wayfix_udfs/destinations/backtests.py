@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.arguments import require_between, require_one_of
+from wayfix_udfs.arguments import require_between
 from wayfix_udfs.destinations.choice import Scorer
 from wayfix_udfs.destinations.eras import Eras, TripModel
 from wayfix_udfs.destinations.ground import Ground
@@ -73,11 +73,9 @@ def _guess(points: Floats, probabilities: Floats, is_true: np.ndarray) -> _Guess
 
 
 def backtest_trips(
-    history: History, is_wanted: Sequence[bool], eras: Eras[TripModel], ground: Ground, left_out: Sequence[str] = ()
+    history: History, is_wanted: Sequence[bool], eras: Eras[TripModel], ground: Ground, tries_each_term: bool = False
 ) -> Iterator[TripRow]:
-    """Predestination is tried whole, and without each of the terms that are left out in turn."""
-    for term in left_out:
-        require_one_of(TERMS, backtest_without=term)
+    left_out = TERMS if tries_each_term else ()
     variants = {"predestination": [], **{f"predestination_without_{term}": [term] for term in left_out}}
     trips, cells = history.trips, Predestination(history.trips, ground)
     destinations, places = np.ascontiguousarray(trips["destination"]), np.ascontiguousarray(trips["destination_place"])

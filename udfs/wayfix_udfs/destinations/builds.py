@@ -46,10 +46,10 @@ def fitted(plpy: Any) -> str | None:
 
 
 def trip_backtests(
-    plpy: Any, trips: bytes, stages: bytes, is_wanted: list[bool], without: Sequence[str]
+    plpy: Any, trips: bytes, stages: bytes, is_wanted: list[bool], tries_each_term: bool
 ) -> list[TripRow]:
     eras, ground = stored.model(plpy.execute).trips, stored.ground(plpy.execute)
-    return list(backtest_trips(History.unpacked(trips, stages, None), is_wanted, eras, ground, without))
+    return list(backtest_trips(History.unpacked(trips, stages, None), is_wanted, eras, ground, tries_each_term))
 
 
 def visit_backtests(plpy: Any, stays: bytes, markov_orders: Sequence[int]) -> list[VisitRow]:

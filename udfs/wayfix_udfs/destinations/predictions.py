@@ -12,13 +12,12 @@ from wayfix_udfs.destinations.history import with_trip_places
 from wayfix_udfs.destinations.next_place import METHODS, Outlook
 from wayfix_udfs.destinations.predestination import TERMS, Predestination
 from wayfix_udfs.destinations.present import present_of, utc_offset_s
-from wayfix_udfs.destinations.ranker import ARRIVAL_RADIUS_M, Question
+from wayfix_udfs.destinations.ranker import Question
 from wayfix_udfs.destinations.sequences import LempelZiv
 from wayfix_udfs.destinations.trips import Path
 from wayfix_udfs.destinations.visits import merge_repeats
-from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import LAT, LON, TIME, Floats
-from wayfix_udfs.surface import apart_m, geodetic
+from wayfix_udfs.surface import geodetic
 
 MOST_ROWS = 1_000_000
 
@@ -48,24 +47,16 @@ def _trip_so_far(plpy: Any, device_id: int | None, instant_s: float | None, trac
     fixes, instant_s = _given(track, instant_s)
     if track is not None and not len(fixes):
         return None
-    present = None if device_id is None else present_of(plpy, device_id, instant_s if track is None else fixes[0, TIME])
+    known_at_s = instant_s if track is None else fixes[0, TIME]
+    present = None if device_id is None else present_of(plpy, device_id, known_at_s, fixes[:1])
     origin, is_under_way = present.origin if present else None, True
     if track is not None:
-        if (
-            origin
-            and apart_m(earth_centred(*np.array(origin)), earth_centred(*fixes[0, [LON, LAT]])) > ARRIVAL_RADIUS_M
-        ):
-            origin = None
+        origin = origin if present and present.under_way is None else None
     elif present is None:
         return None
-    elif present.under_way is not None:
-        fixes, instant_s = present.under_way, present.instant_s
     else:
-        fixes, instant_s, is_under_way = (
-            np.array([[*present.last_fix[:TIME], present.instant_s]]),
-            present.instant_s,
-            False,
-        )
+        instant_s, is_under_way = present.instant_s, present.under_way is not None
+        fixes = np.array([[*present.last_fix[:TIME], instant_s]]) if present.under_way is None else present.under_way
 
     path, (lon, lat, _, started_s) = Path(fixes), fixes[0]
     trips = path.summary(utc_offset_s(plpy, lon, lat, started_s), origin or (lon, lat), fixes[-1, [LON, LAT]].tolist())

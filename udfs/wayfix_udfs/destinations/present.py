@@ -4,7 +4,7 @@ Stored stays and trips were found with hindsight: they know that a halt became a
 again from the fixes up to the instant, and only the older ones, which later fixes cannot change, are taken as stored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Present(NamedTuple):
     stays: np.ndarray
     place_radius_m: float
     under_way: np.ndarray | None = None  # the fixes of the trip that has not ended
-    origin: tuple[float, float] | None = None  # the centre of the stay that it left, or that the device is in
+    origin: tuple[float, float] | None = None  # the centre of the stay that the device is in, or has come from
     is_staying: bool = False
 
 
@@ -59,57 +59,68 @@ def present_of(plpy: Any, device_id: int, instant_s: float, last_fixes: Floats =
     fixes, found, seam_s = _recent_episodes(plpy, device, until_s, last_fixes)
     if not len(fixes):
         return None
-    instant_s = instant_s if np.isfinite(instant_s) else float(fixes[-1, TIME])
+    (last_lon, last_lat, _, last_s), limits = fixes[-1].tolist(), Thresholds(*device["limits"])
+    instant_s = instant_s if np.isfinite(instant_s) else last_s
     stays, trips = (
         [row for row in found if row.episode == kind and row.started_s > seam_s] for kind in ("stay", "trip")
     )
-    by_start, by_end = ({getattr(row, edge): (row.lon, row.lat) for row in stays} for edge in ("started_s", "ended_s"))
+    is_staying = bool(stays) and _is_still_there(stays[-1], trips, fixes[-1], limits)
+    is_silent = instant_s - last_s > max(LONGEST_DROPOUT_S, limits.min_gap_s)
+    if is_silent and not is_staying:
+        # A logger that sleeps while parked shows a stay only when it wakes.
+        stays.append(Row("stay", last_s, last_s, last_lon, last_lat, 1))
+        is_staying = True
 
-    is_staying = bool(stays) and all(trip.ended_s <= stays[-1].started_s for trip in trips)
-    limits = Thresholds(*device["limits"])
-    is_staying = is_staying and _is_still_there(stays[-1], fixes, limits)
-    under_way, origin = None, (stays[-1].lon, stays[-1].lat) if is_staying else None
-    if (
-        trips
-        and trips[-1].ended_s == fixes[-1, TIME]
-        and instant_s - trips[-1].ended_s <= max(LONGEST_DROPOUT_S, limits.min_gap_s)
-    ):
+    stay_left_at = {stay.ended_s: (stay.lon, stay.lat) for stay in stays}
+    under_way, origin = None, (stays[-1].lon, stays[-1].lat) if is_staying else stay_left_at.get(last_s)
+    if trips and trips[-1].ended_s == last_s and not is_staying:
         last = trips.pop()
-        under_way, origin = unpack_track(last.track or b""), by_end.get(last.started_s)
+        under_way, origin = unpack_track(last.track or b""), stay_left_at.get(last.started_s)
 
-    summaries = [
-        Path(unpack_track(trip.track or b"")).summary(
-            utc_offset_s(plpy, trip.lon, trip.lat, trip.started_s),
-            by_end.get(trip.started_s, (trip.lon, trip.lat)),
-            by_start.get(trip.ended_s) or unpack_track(trip.track or b"")[-1, [LON, LAT]].tolist(),
-        )
-        for trip in trips
-    ]
-    ends = fixes[np.searchsorted(fixes[:, TIME], [stay.ended_s for stay in stays])][:, [LON, LAT]]
-    new_stays = [
-        (stay.started_s, stay.ended_s, utc_offset_s(plpy, stay.lon, stay.lat, stay.started_s), stay.lon, stay.lat, *end)
-        for stay, end in zip(stays, ends, strict=True)
-    ]
     old, radius_m = History.unpacked(device["trips"], None, device["stays"]), device["place_radius_m"]
     old_trips, old_stays = (
         each[: np.searchsorted(each["started_s"], seam_s, "right")] for each in (old.trips, old.stays)
     )
-    return Present(
-        instant_s,
-        fixes[-1],
-        with_trip_places(np.concatenate([old_trips, *summaries]), radius_m),
-        with_stay_places(np.concatenate([old_stays, stays_of(new_stays)]), radius_m),
-        radius_m,
-        under_way,
-        origin,
-        is_staying,
+    all_trips = with_trip_places(np.concatenate([old_trips, *_trip_records(plpy, trips, stays)]), radius_m)
+    all_stays = with_stay_places(np.concatenate([old_stays, _stay_records(plpy, stays, fixes)]), radius_m)
+    return Present(instant_s, fixes[-1], all_trips, all_stays, radius_m, under_way, origin, is_staying)
+
+
+def _trip_records(plpy: Any, trips: Sequence[Row], stays: Sequence[Row]) -> Iterator[np.ndarray]:
+    """A trip's ends are the centres of the stays that it touches, as in analytics.trips."""
+    left_at, reached_at = (
+        {getattr(stay, edge): (stay.lon, stay.lat) for stay in stays} for edge in ("ended_s", "started_s")
+    )
+    for trip in trips:
+        fixes = unpack_track(trip.track or b"")
+        first, last = fixes[[0, -1]][:, [LON, LAT]].tolist()
+        offset_s = utc_offset_s(plpy, trip.lon, trip.lat, trip.started_s)
+        yield Path(fixes).summary(offset_s, left_at.get(trip.started_s, first), reached_at.get(trip.ended_s, last))
+
+
+def _stay_records(plpy: Any, stays: Sequence[Row], fixes: Floats) -> np.ndarray:
+    exits = fixes[np.searchsorted(fixes[:, TIME], [stay.ended_s for stay in stays])][:, [LON, LAT]]
+    return stays_of(
+        [
+            (
+                stay.started_s,
+                stay.ended_s,
+                utc_offset_s(plpy, stay.lon, stay.lat, stay.started_s),
+                stay.lon,
+                stay.lat,
+                *exit,
+            )
+            for stay, exit in zip(stays, exits, strict=True)
+        ]
     )
 
 
-def _is_still_there(stay: Row, fixes: Floats, limits: Thresholds) -> bool:
-    """The fixes since the stay's end make no trip. They may be drift, or the device may have turned up elsewhere."""
-    apart_m = distance_m(stay.lon, stay.lat, fixes[-1, LON], fixes[-1, LAT])
-    return bool(stay.last_seen_s == fixes[-1, TIME] or apart_m <= 2 * limits.radius_m)
+def _is_still_there(stay: Row, trips: Sequence[Row], last_fix: Floats, limits: Thresholds) -> bool:
+    """Fixes after a stay that make no trip may be drift, or the device may have turned up elsewhere."""
+    if trips and trips[-1].started_s >= stay.ended_s:
+        return False
+    apart_m = distance_m(stay.lon, stay.lat, last_fix[LON], last_fix[LAT])
+    return bool(stay.last_seen_s == last_fix[TIME] or apart_m <= 2 * limits.radius_m)
 
 
 def _recent_episodes(
@@ -120,7 +131,8 @@ def _recent_episodes(
     while True:
         fixes = read_track(plpy, *key, days[:n_days][-1], days[0]).fixes if days else _NO_FIXES
         fixes = np.concatenate([fixes[: np.searchsorted(fixes[:, TIME], until_s, "right")], last_fixes])
-        found = episode_rows(plpy, pack_track(fixes), key, ["stay", "trip"], device["limits"], False)
+        found = episode_rows(plpy, pack_track(fixes), key, ["stay", "trip", "jump"], device["limits"], False)
+        fixes = np.delete(fixes, [row.number - 1 for row in found if row.episode == "jump"], axis=0)
         # The given fixes are not the stored ones, so the seam must lie before them.
         settled = [row for row in found if row.episode == "trip" and row.started_s <= until_s][:-_UNSETTLED_TRIPS]
         if settled:

@@ -22,14 +22,15 @@ with land as (
 
 -- Thinned to a point every 100 m or so, which is enough to tell the cells.
 road_points as (
-    select distinct
-        round(st_x(points.geom) * 1000) / 1000 as lon,
-        round(st_y(points.geom) * 1000) / 1000 as lat
+    select
+        min(st_x(points.geom)) as lon,
+        min(st_y(points.geom)) as lat
     from {{ ref('road_edges') }} as edges
     cross join lateral st_dumppoints(
         case when edges.length_m > 500 then st_segmentize(edges.geom::geography, 500)::geometry else edges.geom end
     ) as points
     where edges.car_oneway is not null
+    group by round(st_x(points.geom) * 1000), round(st_y(points.geom) * 1000)
 ),
 
 road_cells as (

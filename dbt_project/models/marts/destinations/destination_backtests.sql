@@ -7,7 +7,7 @@ with backtests as materialized (
         histories.trip_ids[tried.n_earlier_trips + 1] as trip_id
     from {{ ref('int_histories_packed') }} as histories
     cross join lateral wayfix._backtest_trips(
-        histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_without') }}::text[]
+        histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
     ) as tried
     where {{ is_stale('histories') }}
 )
