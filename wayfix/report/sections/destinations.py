@@ -16,7 +16,7 @@ ORDER = 80
 
 MAP_FRACTIONS = (0.05, 0.25, 0.5, 0.75)
 MAX_DEVICES = 4
-MAX_CELLS = 250
+MAX_CELLS = 400
 MIN_CASES_IN_BIN = 20
 
 # Chosen by rule and not by outcome, so that the maps flatter nobody.
@@ -141,12 +141,12 @@ def _cell_layer(cells: Sequence[Row]) -> Layer:
     for cell in cells[:MAX_CELLS]:
         west, south, east, north = (cell[side] for side in ("west", "south", "east", "north"))
         corners = [(west, south), (east, south), (east, north), (west, north)]
-        layer.area(corners, 0.85 * cell["probability"] ** 0.4, f"Cell: {formats.percent(cell['probability'])}")
+        layer.area(corners, 0.8 * cell["probability"] ** 0.3, f"Cell: {formats.percent(cell['probability'])}")
     return layer
 
 
 def _place_layer(places: Sequence[Row]) -> Layer:
-    layer = Layer("Likeliest places", colour(0), is_background=True)
+    layer = Layer("Likeliest places", "#00304d", is_background=True)
     for place in places:
         chance = place["probability"]
         tooltip = f"Place with {place['n_arrivals']} earlier arrivals: {formats.percent(chance)}"
