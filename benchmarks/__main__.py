@@ -10,11 +10,24 @@ import click
 
 from benchmarks.harness import Bench
 
-TOPICS = ("accuracy", "loading", "sources", "errors", "mobility", "matching", "destinations", "toolbox", "privacy")
+TOPICS = (
+    "accuracy",
+    "loading",
+    "sources",
+    "errors",
+    "mobility",
+    "matching",
+    "destinations",
+    "toolbox",
+    "privacy",
+    "shapes",
+)
+# Run only when named.
+LONG_TOPICS = ("scale", "faults")
 
 
 @click.command()
-@click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
+@click.argument("topics", nargs=-1, type=click.Choice(TOPICS + LONG_TOPICS))
 @click.option("--scale", default=1.0, help="Multiply input sizes by this, for a quick trial.")
 @click.option("--shared", envvar="WAYFIX_TEST_DATA", default="../shared", help="The folder that holds the real `data`.")
 def main(topics: tuple[str, ...], scale: float, shared: str) -> None:

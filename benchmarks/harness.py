@@ -14,6 +14,7 @@ from wayfix.files import cache_folder
 from wayfix.workspace import Workspace
 
 PEERS = Path(__file__).parent / "peers"
+WAYFIX = (sys.executable, "-m", "wayfix")
 
 
 @dataclass
@@ -41,9 +42,8 @@ class Bench:
 
     def wayfix(self, workspace: Workspace, *arguments: str | Path) -> float:
         """Runs the command as a user would, and gives the seconds that it took."""
-        environment = os.environ | {"WAYFIX_HOME": str(workspace.home), "WAYFIX_DATABASE_URL": ""}
         started = time.perf_counter()
-        _run([sys.executable, "-m", "wayfix", *arguments], environment)
+        _run([*WAYFIX, *arguments], environment_of(workspace))
         return time.perf_counter() - started
 
     def peer(self, name: str, script: str, *arguments: str | Path, python: str = sys.executable) -> str:
@@ -56,6 +56,10 @@ class Bench:
             _run([environment / "bin/python", "-m", "pip", "install", "-r", PEERS / name / "requirements.txt"])
             installed.write_text(requirements)
         return _run([environment / "bin/python", "-I", PEERS / name / script, *arguments])
+
+
+def environment_of(workspace: Workspace) -> dict[str, str]:
+    return os.environ | {"WAYFIX_HOME": str(workspace.home), "WAYFIX_DATABASE_URL": ""}
 
 
 def _run(command: Sequence[str | Path], environment: dict[str, str] | None = None) -> str:

@@ -28,6 +28,8 @@ def run_once(
     workspace: Workspace, folder: Path, settle_s: float, dbt_options: Sequence[str], show: Callable[[Outcome], None]
 ) -> Run | None:
     """None if another run is still at work."""
+    if workspace.home.is_relative_to(folder.resolve()):
+        raise WayfixError(f"the workspace {workspace.home} must not lie inside the inbox")
     with workspace.connect() as connection:
         if connection.execute("select pg_try_advisory_lock(hashtext('wayfix.run'))").fetchone() != (True,):
             return None
