@@ -52,7 +52,7 @@ def store(connection: psycopg.Connection, table: str, wkbs: Iterable[bytes]) -> 
 
 
 def line_wkb(points_m: np.ndarray) -> bytes:
-    return shapely.linestrings(*LOCAL(*points_m.T, inverse=True)).wkb
+    return shapely.linestrings(*LOCAL(points_m[:, 0], points_m[:, 1], inverse=True)).wkb
 
 
 def grid_drives(n_drives: int, random: np.random.Generator) -> Iterable[bytes]:

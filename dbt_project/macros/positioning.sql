@@ -2,7 +2,7 @@
 {% macro chosen_methods(methods) -%}
     {%- set known = ['serving', 'proximity', 'centroid', 'trilateration'] + fingerprint_methods() -%}
     {%- set chosen = var('positioning_methods', positioning_settings()['positioning_methods'][0]) -%}
-    {%- if chosen is string or chosen is not iterable or chosen | reject('in', known) | list -%}
+    {%- if project_name == 'wayfix' and (chosen is string or chosen is not iterable or chosen | reject('in', known) | list) -%}
         {{ exceptions.raise_compiler_error('positioning_methods must be a list of ' ~ known | join(', ') ~ ', not ' ~ chosen) }}
     {%- endif -%}
     {{ literal(methods | select('in', chosen) | list) }}::text[]

@@ -174,8 +174,8 @@ $$;
 
 comment on function wayfix.fit_path_loss is
 $$Least squares for the log-distance model, rssi = rssi_1m_dbm - 10 * exponent * log10(metres). sigma_db is the scatter
-around it, and exponent_error the exponent's standard error. Pairs with a NULL or no distance are left out. NULLs without
-two different distances.
+around it, and exponent_error the exponent's standard error. Pairs with a NULL or no distance are left out. NULLs
+without two different distances.
 Example:
 select rssi_1m_dbm::real, exponent::real from wayfix.fit_path_loss('{1, 10, 100}', '{-40, -70, -100}')
 Result:

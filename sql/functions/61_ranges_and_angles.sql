@@ -52,8 +52,8 @@ return wrapping.call(plpy, geometry.triangulate, lons, lats, bearings_deg, sigma
 $$;
 
 comment on function wayfix.triangulate is
-$$The position from angles of arrival at two or more stations. A bearing points from the station to the device, clockwise
-from true north.
+$$The position from angles of arrival at two or more stations. A bearing points from the station to the device,
+clockwise from true north.
 Example:
 select round(lon::numeric, 4), round(lat::numeric, 4) from wayfix.triangulate('{0, 0.01}', '{0.01, 0}', '{90, 0}')
 Result:
@@ -96,8 +96,8 @@ return wrapping.call(plpy, satellites.dilution_of_precision, azimuths_deg, eleva
 $$;
 
 comment on function wayfix.dilution_of_precision is
-$$The factors by which the geometry of four or more satellites magnifies range error: horizontal, vertical, position, time
-and all together.
+$$The factors by which the geometry of four or more satellites magnifies range error: horizontal, vertical, position,
+time and all together.
 Example:
 select round(hdop::numeric, 3), round(gdop::numeric, 3)
 from wayfix.dilution_of_precision('{0, 0, 120, 240}', '{90, 0, 0, 0}')

@@ -61,10 +61,9 @@ $$;
 
 comment on function wayfix.predict_fingerprints is
 $$A position, building and floor for each scan, or the reason for none. The methods are knn, weighted_knn, gaussian,
-histogram, blend (halfway between weighted_knn and gaussian) and sequence, which needs the times of one device's scans and
-prefers positions that follow on from each other. k is 3 for knn and otherwise 16, unless given. knn takes the mean of its
-entries, and the others a weighted geometric median. With held_out, a scan is not compared with what was surveyed within
-that time of it.
+histogram, blend (halfway between weighted_knn and gaussian) and sequence, which needs the times of one device's scans
+and prefers positions that follow on from each other. k is 3 for knn and otherwise 16, unless given. With held_out, a
+scan is not compared with what was surveyed within that time of it.
 Example:
 select scan_number, lon::real, floor, reason
 from wayfix.predict_fingerprints(

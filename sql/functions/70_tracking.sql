@@ -58,7 +58,9 @@ language plpython3u immutable strict parallel safe
 as $$
 from wayfix_udfs import wrapping
 from wayfix_udfs.trajectories import kalman
-return wrapping.call(plpy, kalman.kalman_track, track, looks_ahead, acceleration_mps2, default_radius_m, error_correlation)
+return wrapping.call(
+    plpy, kalman.kalman_track, track, looks_ahead, acceleration_mps2, default_radius_m, error_correlation
+)
 $$;
 
 create or replace function wayfix.smooth_track(
@@ -72,10 +74,10 @@ return wayfix._unpacked_line(
 );
 
 comment on function wayfix.smooth_track is
-$$The Kalman smoother (Rauch, Tung and Striebel): each fix is moved to where all the fixes put it, and gets a new radius.
-Steps may be irregular, and each fix counts by its own radius, or by default_radius_m. acceleration_mps2 is how much the
-velocity typically changes in a second. error_correlation is the share of error variance that neighbouring fixes have
-in common; it changes only the radii, and 0 gives the textbook's.
+$$The Kalman smoother (Rauch, Tung and Striebel): each fix is moved to where all the fixes put it, and gets a new
+radius. Steps may be irregular, and each fix counts by its own radius, or by default_radius_m. acceleration_mps2 is how
+much the velocity typically changes in a second. error_correlation is the share of error variance that neighbouring
+fixes have in common; it changes only the radii, and 0 gives the textbook's.
 Example:
 select round(st_y(st_pointn(wayfix.smooth_track(
     'LINESTRING ZM (5 52 5 0, 5.001 52.003 500 10, 5.002 52 5 20)'

@@ -43,8 +43,8 @@ return wayfix._with_dimensions_of(
 );
 
 comment on function wayfix.simplify_track_mdl is
-$$Simplification by minimum description length (Lee, Han and Whang, 2007), which needs no tolerance. Lengths are coded to
-the metre. A larger bias gives fewer vertices, and the paper has none. A chord spans at most 1,000 steps or 20 km.
+$$Simplification by minimum description length (Lee, Han and Whang, 2007), which needs no tolerance. Lengths are coded
+to the metre. A larger bias gives fewer vertices, and the paper has none. A chord spans at most 1,000 steps or 20 km.
 Example:
 select st_astext(wayfix.simplify_track_mdl('LINESTRING (5 52, 5.001 52, 5.002 52, 5.002 52.001, 5.002 52.002)'))
 Result:

@@ -39,8 +39,8 @@ language sql immutable parallel safe
 return wayfix._track_distance(wayfix._packed_line(a), wayfix._packed_line(b), 'lockstep');
 
 comment on function wayfix.lockstep_m is
-$$The Euclidean distance: the root of the sum of squared distances between first vertices, second vertices and so on. The
-lines must have equally many; see resample_track.
+$$The Euclidean distance: the root of the sum of squared distances between first vertices, second vertices and so on.
+The lines must have equally many; see resample_track.
 Example:
 select round(wayfix.lockstep_m('LINESTRING (0 0, 0.01 0)', 'LINESTRING (0 0.003, 0.01 0.004)'))
 Result:
@@ -52,8 +52,8 @@ language sql immutable parallel safe
 return 1 - wayfix._track_distance(wayfix._packed_line(a), wayfix._packed_line(b), 'lcss', tolerance_m);
 
 comment on function wayfix.lcss_similarity is
-$$The longest common subsequence, as a share of the vertices of the line with fewer: from 0 to 1. Vertices match when they
-are within tolerance_m.
+$$The longest common subsequence, as a share of the vertices of the line with fewer: from 0 to 1. Vertices match when
+they are within tolerance_m.
 Example:
 select wayfix.lcss_similarity('LINESTRING (0 0, 0.01 0)', 'LINESTRING (0 0.0001, 0.005 0, 0.01 0.01)')
 Result:
@@ -78,8 +78,8 @@ as $$
 $$;
 
 comment on function wayfix.distance_matrix is
-$$A row for each pair of tracks, by their positions in the array, the lower first. The measure is dtw, frechet or lockstep,
-in metres, or lcss, as 1 minus the similarity. NULL and empty tracks are in no pair. At most 5,000 tracks.
+$$A row for each pair of tracks, by their positions in the array, the lower first. The measure is dtw, frechet or
+lockstep, in metres, or lcss, as 1 minus the similarity. NULL and empty tracks are in no pair. At most 5,000 tracks.
 Example:
 select first_number, second_number, round(distance)
 from wayfix.distance_matrix(
@@ -135,7 +135,7 @@ end
 $$;
 
 comment on function wayfix.similar_trips is
-$$The k trips of analytics.trips most like this one, among those of its device, its subject or all. Trips are compared at
-100 evenly spaced points, by a measure of distance_matrix. No rows for an unknown trip.
+$$The k trips of analytics.trips most like this one, among those of its device, its subject or all. Trips are compared
+at 100 evenly spaced points, by a measure of distance_matrix. No rows for an unknown trip.
 Example:
 select * from wayfix.similar_trips((select min(trip_id) from analytics.trips), k => 3)$$;

@@ -49,9 +49,9 @@ as $$
 $$;
 
 comment on function wayfix.group_routes is
-$$Groups tracks that take the same way in the same direction, without being told how many ways there are. A track joins a
-route if its Frechet distance to the route's first track is within tolerance_m, or 2% of that track's extent if more.
-Route 1 has the most tracks. distance_m is to the route's medoid.
+$$Groups tracks that take the same way in the same direction, without being told how many ways there are. A track joins
+a route if its Frechet distance to the route's first track is within tolerance_m, or 2% of that track's extent if more.
+Route 1 has the most tracks. distance_m is to the route's medoid, and may be overstated by an eighth of the tolerance.
 Example:
 select track_number, route
 from wayfix.group_routes(
@@ -75,7 +75,8 @@ create or replace function wayfix.traclus(
     tracks public.geometry[], epsilon_m float8 default 50, min_lines integer default 3, bias_bits float8 default 10
 )
 returns table (
-    cluster integer, n_segments integer, track_numbers integer[], representative public.geometry, segments public.geometry
+    cluster integer, n_segments integer, track_numbers integer[],
+    representative public.geometry, segments public.geometry
 )
 language sql immutable parallel safe
 as $$
@@ -86,9 +87,9 @@ as $$
 $$;
 
 comment on function wayfix.traclus is
-$$Stretches that at least min_lines tracks have in common, the largest first (Lee, Han and Whang, 2007). Tracks are cut as
-by simplify_track_mdl, and the segments clustered by DBSCAN on the sum of perpendicular, parallel and angular distance.
-Opposite directions stay apart. The representative is NULL where min_lines segments never run side by side.
+$$Stretches that at least min_lines tracks have in common, the largest first (Lee, Han and Whang, 2007). Tracks are cut
+as by simplify_track_mdl, and the segments clustered by DBSCAN on the sum of perpendicular, parallel and angular
+distance. Opposite directions stay apart. The representative is NULL where min_lines segments never run side by side.
 Example:
 select track_numbers, st_astext(representative, 4)
 from wayfix.traclus(array[

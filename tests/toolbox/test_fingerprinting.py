@@ -104,12 +104,12 @@ def test_bad_arguments_are_named(refusal):
     assert "dBm" in refusal("select wayfix.fit_radio_map(array['[1]'::jsonb], '{5}', '{52}')")
 
 
-def test_uji_validation_beats_weighted_5nn(db, shared):
+def test_uji_validation_is_located_within_6_5_units(db, shared):
     found = fingerprint_surveys.located(db.connection, fingerprint_surveys.uji(shared / "data/uji"), ("blend",))[
         "blend"
     ]
     assert found.projected_error.count() == 1111
-    assert found.projected_error.mean() < 6.7  # plain weighted 5-NN gives 8.9
+    assert found.projected_error.mean() <= 6.5  # plain weighted 5-NN gives 8.9
     assert found.is_on_floor.mean() > 0.94
 
 

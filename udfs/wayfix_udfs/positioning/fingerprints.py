@@ -17,14 +17,12 @@ from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 METHODS = {
     **{name: (name,) for name in ("knn", "weighted_knn", "gaussian", "histogram")},
     "blend": ("weighted_knn", "gaussian"),
-    "sequence": ("weighted_knn", "gaussian"),
+    "sequence": ("weighted_knn",),
 }
 N_CANDIDATES = 60
 PLAIN_K, WEIGHTED_K = 3, 16
 WEIGHT_POWER = 15  # of the inverse distance, among the k nearest
 SPREAD_POWER = 4  # the same among all candidates, for the radius and for sequences
-MEDIAN_BLUR_IN_SPOTS = 2.0  # entries this near the answer are averaged, and further ones only outvoted
-MEDIAN_STEPS = 8
 WANDER_M, SPEED_MPS = 10.0, 10.0
 MAX_SEQUENCE_GAP_S = 600
 MAX_SPREAD_M = 20_000.0
@@ -41,7 +39,7 @@ class Prediction(NamedTuple):
 
 
 class _Candidates(NamedTuple):
-    """Entries, with their weights for the position (a row for each way of weighing) and for its radius."""
+    """Entries, with their weights for the position and for its radius."""
 
     entries: NDArray[np.intp]
     weights: Floats
@@ -77,7 +75,7 @@ def predict_fingerprints(
         found = {i: match for i, match in matches.items() if not isinstance(match, str)}
         if len(found) > 1:
             found = dict(zip(found, _in_sequence(radio_map, list(found.values()), seconds[list(found)]), strict=True))
-        predictions += [_prediction(i + 1, radio_map, match, method) for i, match in found.items()]
+        predictions += [_prediction(i + 1, radio_map, match) for i, match in found.items()]
     return sorted(predictions)
 
 
@@ -108,7 +106,9 @@ def _candidates(
             weights[row, best[:k]] = 1 if way == "knn" else closeness[:k] ** WEIGHT_POWER
             spread_weights[row, best] = closeness**SPREAD_POWER
     kept = np.flatnonzero(spread_weights.any(axis=0))
-    return _Candidates(entries[kept], _shares(weights[:, kept]), _shares(spread_weights[:, kept]).mean(axis=0))
+    return _Candidates(
+        entries[kept], _shares(weights[:, kept]).mean(axis=0), _shares(spread_weights[:, kept]).mean(axis=0)
+    )
 
 
 def _shares(weights: Floats) -> Floats:
@@ -132,21 +132,16 @@ def _in_sequence(radio_map: RadioMap, steps: list[_Candidates], seconds: Floats)
         backwards = _shares(moves(i) @ (backwards * steps[i + 1].spread_weights))
         beliefs[i] = _shares(beliefs[i] * backwards)
     # Consecutive scans err together, so the sequence moves the position but is no ground for a smaller radius.
-    return [step._replace(weights=belief[None]) for step, belief in zip(steps, beliefs, strict=True)]
+    return [step._replace(weights=belief) for step, belief in zip(steps, beliefs, strict=True)]
 
 
-def _prediction(number: int, radio_map: RadioMap, found: _Candidates, method: str) -> Prediction:
-    points, shares = radio_map.points[found.entries], found.weights.mean(axis=0)
+def _prediction(number: int, radio_map: RadioMap, found: _Candidates) -> Prediction:
+    points, shares = radio_map.points[found.entries], found.weights
     # A transmitter that travels, such as a train's, was surveyed in places that must not be averaged.
     is_local = np.linalg.norm(points - points[shares.argmax()], axis=1) <= MAX_SPREAD_M
     if shares @ is_local <= 2 / 3:
         return Prediction(number, reason="transmitters_too_far_apart")
-    weights = found.weights * is_local
-    centres = _shares(weights) @ points
-    for _ in range(0 if method == "knn" else MEDIAN_STEPS):  # Weiszfeld's steps towards the geometric median
-        squared = ((points - centres[:, None]) ** 2).sum(axis=2)
-        centres = _shares(weights / np.sqrt(squared + (MEDIAN_BLUR_IN_SPOTS * radio_map.spot_m) ** 2)) @ points
-    centre = centres.mean(axis=0)
+    centre = _shares(shares * is_local) @ points
     spread = _shares(found.spread_weights * is_local) @ ((points - centre) ** 2).sum(axis=1)
     radius_m = RADIUS_68_IN_SIGMAS * np.sqrt((spread + radio_map.spot_m**2) / 2)
     lon, lat = geodetic(centre)

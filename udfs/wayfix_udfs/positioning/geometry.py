@@ -124,7 +124,7 @@ def _solve(stations: Floats, misfits_on: Callable[[LocalMap], Misfits], min_stat
     if not is_in_reach or weakest * MAX_ELONGATION <= strongest:
         return Estimate(reason="weak_geometry")
     inflation = max(1, best.chi_squared / max(n_spare, 1))
-    radius_m = radius_68_m(inflation * np.linalg.inv(best.jacobian.T @ best.jacobian))
+    radius_m = radius_68_m(inflation * np.linalg.inv(best.jacobian.T @ best.jacobian).astype(float))
     for rival in rivals:
         if (
             rival.chi_squared < chi_squared + RIVAL_CHI_SQUARED

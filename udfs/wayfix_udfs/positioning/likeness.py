@@ -6,10 +6,10 @@ from wayfix_udfs.packed import Floats
 from wayfix_udfs.positioning.radio_map import RadioMap, Scan, loudness
 
 OWN_SHARE = 0.35  # Tversky's weight for what only the scan heard; the rest is for what only the entry heard
-SIGNAL_NOISE_DB = 6.0  # between phones and days, which one survey does not show
-STRAY_DENSITY = 0.02 / 70  # per dB, of hearing a transmitter that the survey did not, or at quite another strength
-INDEPENDENT_SIGNALS = 4.0  # a scan's signals err together, so they count as no more than this many
-OFFSET_PRIOR_SIGNALS = 3.0  # a phone is taken to read like the survey's, with the weight of this many signals
+SIGNAL_NOISE_DB = 4.0  # between phones and days, which one survey does not show
+STRAY_DENSITY = 0.005 / 70  # per dB, of hearing a transmitter that the survey did not, or at quite another strength
+INDEPENDENT_SIGNALS = 6.0  # a scan's signals err together, so they count as no more than this many
+OFFSET_PRIOR_SIGNALS = 1.0  # a phone is taken to read like the survey's, with the weight of this many signals
 
 
 class Comparison:
@@ -42,7 +42,7 @@ class Comparison:
             order = np.argsort(links)
             places = order[np.searchsorted(links, radio_map.bar_link[bars], sorter=order)]
             blurred = _gaussian(dbm[places] - radio_map.bar_dbm[bars], np.array(SIGNAL_NOISE_DB**2))
-            density = np.bincount(places, radio_map.bar_share[bars] * blurred)
+            density = np.asarray(np.bincount(places, radio_map.bar_share[bars] * blurred), float)
         else:
             density = _gaussian(dbm - radio_map.mean_dbm[links], radio_map.variance[links] + SIGNAL_NOISE_DB**2)
         gains = np.log((1 + heard * density / STRAY_DENSITY) / (1 - heard))
@@ -51,7 +51,7 @@ class Comparison:
         )
 
     def _summed(self, link_values: Floats) -> Floats:
-        return np.bincount(self._owners, link_values)
+        return np.asarray(np.bincount(self._owners, link_values), float)
 
 
 def _gaussian(offset: Floats, variance: Floats) -> Floats:

@@ -119,4 +119,4 @@ class RadioMap:
         self.log_silence = np.bincount(self.entry, np.log1p(-self.heard_probability))  # of hearing nothing there
 
     def _mean(self, bar_values: Floats) -> Floats:
-        return np.bincount(self.bar_link, bar_values * self.bar_share)
+        return np.asarray(np.bincount(self.bar_link, bar_values * self.bar_share), float)

@@ -43,7 +43,7 @@ def _design(directions: Floats) -> Floats:
 
 def _cofactors(directions: Floats) -> Floats | None:
     design = _design(directions)
-    return np.linalg.inv(design.T @ design) if np.linalg.cond(design) < MAX_CONDITION else None
+    return np.linalg.inv(design.T @ design).astype(float) if np.linalg.cond(design) < MAX_CONDITION else None
 
 
 def dilution_of_precision(azimuths_deg: Numbers, elevations_deg: Numbers) -> Dilution:

@@ -18,7 +18,7 @@ _UNREACHABLE = 1e300
 
 
 @numba.njit(inline="always")
-def _squared(first: Floats, second: Floats, i: int, j: int) -> float:
+def _squared(first: Floats, second: Floats, i: np.uint64, j: np.uint64) -> float:
     x, y, z = first[0, i] - second[0, j], first[1, i] - second[1, j], first[2, i] - second[2, j]
     return x * x + y * y + z * z
 
@@ -57,4 +57,4 @@ def align(first: Floats, backwards: Floats, kind: int, squared_tolerance: float)
                 new[i + one] = arc + min(older[i], old[i], old[i + one])
         older[0] = edge
         older, old, new = old, new, older
-    return old[n]
+    return float(old[n])

@@ -23,12 +23,12 @@ observations as (
         case
             when is_serving and cell_lon is not null
                 then jsonb_build_object(
-                        'lon', cell_lon, 'lat', cell_lat, 'azimuth_deg', wayfix.wrap_deg(azimuth_deg), 'radio', radio,
-                        -- Timing advance counts from the mast, which an estimated centre is not.
-                        'timing_advance', case when is_estimated is not true then timing_advance end,
-                        'range_m', case when range_m > 0 then range_m end,
-                        'beamwidth_deg', case when beamwidth_deg between 1 and 360 then beamwidth_deg end
-                    )
+                    'lon', cell_lon, 'lat', cell_lat, 'azimuth_deg', wayfix.wrap_deg(azimuth_deg), 'radio', radio,
+                    -- Timing advance counts from the mast, which an estimated centre is not.
+                    'timing_advance', case when is_estimated is not true then timing_advance end,
+                    'range_m', case when range_m > 0 then range_m end,
+                    'beamwidth_deg', case when beamwidth_deg between 1 and 360 then beamwidth_deg end
+                )
         end as serving
     from {{ ref('cell_observations') }} as cells
     where {{ is_stale('cells') }} and observed_at is not null and (cell_key is not null or cell_lon is not null)

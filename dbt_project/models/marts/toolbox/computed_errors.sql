@@ -21,4 +21,5 @@ select
     positions.scan_id
 from {{ ref('computed_positions') }} as positions
 inner join {{ ref('int_scans_located') }} as truths using (subject_id, device_id, scan_id)
-cross join lateral wayfix.distance_m(positions.lon, positions.lat, truths.true_lon, truths.true_lat) as measured (error_m)
+cross join
+    lateral wayfix.distance_m(positions.lon, positions.lat, truths.true_lon, truths.true_lat) as measured (error_m)

@@ -56,8 +56,9 @@ path_losses as (
         select
             signal,
             half,
-            wayfix.fit_path_loss(array_agg(distance_m order by distance_m, dbm), array_agg(dbm order by distance_m, dbm))
-                as fitted
+            wayfix.fit_path_loss(
+                array_agg(distance_m order by distance_m, dbm), array_agg(dbm order by distance_m, dbm)
+            ) as fitted
         from (
             select
                 scans.signal,
