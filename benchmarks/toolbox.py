@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import psycopg
 import shapely
 from pyproj import Proj
@@ -68,7 +69,7 @@ def speed(bench: Bench, connection: psycopg.Connection) -> None:
     lines = random.normal(0, 30, (max(10, bench.sized(120)), 200, 2)).cumsum(axis=1)
     n_days, per_day = bench.sized(350), 2880
     tracks = np.empty((n_days, per_day, 4))
-    tracks[..., :2] = [5, 52] + random.normal(0, 1e-3, (n_days, per_day, 2)).cumsum(axis=1)
+    tracks[..., :2] = np.array([5, 52]) + random.normal(0, 1e-3, (n_days, per_day, 2)).cumsum(axis=1)
     tracks[..., 2] = random.uniform(5, 30, (n_days, per_day))
     tracks[..., 3] = 1.7e9 + random.uniform(25, 35, (n_days, per_day)).cumsum(axis=1)
     np.savez(bench.scratch / "inputs.npz", lines=lines, tracks=tracks, tolerance_m=TOLERANCE_M)
@@ -85,6 +86,10 @@ def speed(bench: Bench, connection: psycopg.Connection) -> None:
         seconds, (n_pairs,) = timed(connection, f"select count(distance) from {matrix}")
         compare(measure, f"{measure} matrix of {len(lines)} tracks of 200 points, pairs/s", n_pairs, seconds, "2x")
 
+    query = "select count(wayfix.dtw_m(a.track, b.track)) from lines as a, (select * from lines limit 10) as b"
+    seconds, (n_pairs,) = timed(connection, query)
+    bench.record("wayfix.dtw_m, a call for each pair, pairs/s", f"{n_pairs / seconds:,.0f}")
+
     store(connection, "days", map(pack_track, tracks))
     seconds, (n_fixes,) = timed(connection, "select sum(st_npoints(wayfix.smooth_track(track))) from days")
     compare("kalman", f"Kalman smoothing of {n_fixes:,} stored fixes, fixes/s", n_fixes, seconds, "1x")
@@ -94,6 +99,8 @@ def speed(bench: Bench, connection: psycopg.Connection) -> None:
         bench.record(f"wayfix.{call}, fixes/s", f"{n_fixes / seconds:,.0f}")
 
     store(connection, "drives", grid_drives(bench.sized(2000), random))
+    seconds, (n_drives,) = timed(connection, "select count(*) from wayfix.group_routes(array(table drives))", 2)
+    bench.record(f"Routes among {n_drives:,} drives of 501 fixes", f"{seconds:.1f} s")
     _, (n_segments,) = timed(connection, "select sum(st_npoints(wayfix.simplify_track_mdl(track)) - 1) from drives", 1)
     seconds, (n_clusters,) = timed(
         connection, "select count(*) from wayfix.traclus(array(select track from drives))", 1
@@ -101,22 +108,21 @@ def speed(bench: Bench, connection: psycopg.Connection) -> None:
     bench.record(f"TRACLUS on {n_segments:,} segments", f"{seconds:.1f} s, {n_clusters:,} clusters", "60 s for 100,000")
 
 
+def coverage(found: pd.DataFrame) -> str:
+    return (
+        f"{found.radius_m.count():,} of {len(found):,} located, {(found.error_m < found.radius_m).mean():.0%} in radius"
+    )
+
+
 def fingerprinting(bench: Bench, connection: psycopg.Connection) -> None:
-    data = bench.shared / "data"
-    for method, found in fingerprint_surveys.located(
-        connection, fingerprint_surveys.uji(data / "uji"), METHODS
-    ).items():
-        result = (
-            f"mean {found.projected_error.mean():.2f} units, {found.projected_error.count():,} of {len(found):,} located,"
-            f" {found.is_on_floor.mean():.1%} on the right floor, {(found.error_m < found.radius_m).mean():.0%} in radius"
-        )
-        bench.record(f"UJIIndoorLoc validation, {method}", result, "6.5" if method == "blend" else "")
-    scans = fingerprint_surveys.tongji(data / "tongji")
+    scans = fingerprint_surveys.uji(bench.shared / "data" / "uji")
+    for method, found in fingerprint_surveys.located(connection, scans, METHODS).items():
+        result = f"mean {found.projected_error.mean():.2f} units, {found.is_on_floor.mean():.1%} on the right floor"
+        target = "6.5" if method == "blend" else ""
+        bench.record(f"UJIIndoorLoc validation, {method}", f"{result}, {coverage(found)}", target)
+    scans = fingerprint_surveys.tongji(bench.shared / "data" / "tongji")
     for method, found in fingerprint_surveys.located(connection, scans, (*METHODS, "sequence")).items():
-        result = (
-            f"median {found.error_m.median():.1f} m, {found.radius_m.count():,} of {len(found):,} located,"
-            f" {(found.error_m < found.radius_m).mean():.0%} in radius"
-        )
+        result = f"median {found.error_m.median():.1f} m, {coverage(found)}"
         bench.record(f"Tongji, five folds by trajectory, {method}", result, "80 m" if method == "sequence" else "")
 
 

@@ -36,8 +36,13 @@ def load_walk(case, day):
         for name, (east, north) in ACCESS_POINTS_M.items()
     ]
     load(case, f"wifi{day}.csv", "time,transmitter,rssi_dbm", heard, *anna)
-    cells = [(at(105), "GSM", 1, 1, 7, 8, -70), (at(115), "GSM", 1, 1, 7, 9, -70)]
-    load(case, f"cells{day}.csv", "time,radio,mcc,mnc,area,cell,signal_dbm", cells, *anna)
+    logcat = [
+        f"{at(second).replace('T', ' ').removesuffix('Z')}.000 +0000  1102  1158 D RILJ    : "
+        f"[0003]< RIL_REQUEST_GET_CELL_INFO_LIST [CellInfoGsm:{{mRegistered=YES CellIdentityGsm:{{ mMcc=204 mMnc=4"
+        f" mLac=7 mCid={cell}}} CellSignalStrengthGsm: ss=21 ber=99}}]\n"
+        for second, cell in [(105, 8), (115, 9)]  # the second is in no list
+    ]
+    case.run("load", case.write(f"radio{day}.log", "".join(logcat)), *anna)
 
 
 def load_commutes(case):
@@ -56,7 +61,7 @@ def built(new_case):
     with new_case() as case:
         listed = [(name, *PLANE.degrees(point)) for name, point in ACCESS_POINTS_M.items()]
         load(case, "access.csv", "transmitter,lon,lat", listed)
-        load(case, "towers.csv", "radio,mcc,mnc,area,cell,lon,lat", [("GSM", 1, 1, 7, 8, *PLANE.degrees((105, 700)))])
+        load(case, "towers.csv", "radio,mcc,mnc,area,cell,lon,lat", [("GSM", 204, 4, 7, 8, *PLANE.degrees((105, 700)))])
         load_walk(case, 1)
         load_commutes(case)
         case.run("build", *TOOLBOX)

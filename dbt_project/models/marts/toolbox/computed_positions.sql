@@ -28,11 +28,13 @@ from_transmitters as (
             select
                 'serving' as method,
                 *
-            from wayfix.cell_position(
-                (serving -> 'lon')::float8, (serving -> 'lat')::float8, (serving ->> 'azimuth_deg')::float8,
-                (serving ->> 'timing_advance')::integer, serving ->> 'radio',
-                coalesce((serving ->> 'range_m')::float8, range_m), coalesce((serving ->> 'beamwidth_deg')::float8, 120)
-            )
+            from
+                wayfix.cell_position(
+                    (serving -> 'lon')::float8, (serving -> 'lat')::float8, (serving ->> 'azimuth_deg')::float8,
+                    (serving ->> 'timing_advance')::integer, serving ->> 'radio',
+                    coalesce((serving ->> 'range_m')::float8, range_m),
+                    coalesce((serving ->> 'beamwidth_deg')::float8, 120)
+                )
             where serving is not null
             union all
             select
@@ -44,15 +46,16 @@ from_transmitters as (
             select
                 'centroid' as method,
                 *
-            from wayfix.centroid_position(lons, lats, rssi_dbm, range_m)
+            from wayfix.centroid_position(lons[:100], lats[:100], rssi_dbm[:100], range_m)  -- the strongest
             where cardinality(lons) > 1
             union all
             select
                 'trilateration' as method,
                 *
-            from wayfix._trilaterate_strengths(
-                lons, lats, rssi_dbm, maps.path_loss -> (1 - {{ scan_half('scans') }})::text
-            )
+            from
+                wayfix._trilaterate_strengths(
+                    lons, lats, rssi_dbm, maps.path_loss -> (1 - {{ scan_half('scans') }})::text
+                )
             where cardinality(lons) > 2
         ) as found
     where
