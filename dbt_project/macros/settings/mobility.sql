@@ -16,5 +16,14 @@
         'night_hours': ([22, 6], 'First and last local hour of the night.'),
         'work_hours': ([9, 17], 'First and last local hour of work.'),
         'workdays': ([1, 2, 3, 4, 5], 'Days of the working week; Monday is 1.'),
+        'routine': (['home', 'work', 'spare_time', 'home'], 'The order of places in a workday from 03:00 on, for places from cells (Ray).'),
+        'min_cell_dwell_share': (0.01, 'Share of the recorded time that makes a cell a candidate for a place.'),
+        'max_cell_hops': (2, 'Most links between two cells of one place, in the graph of flips.'),
+        'cell_ks_level': (0.05, 'Significance at which the Kolmogorov-Smirnov test tells the visits of two cells apart.'),
+        'cell_time_zone': ('', 'IANA zone of devices whose cells have no coordinates. If empty, their night is guessed.'),
+        'min_wifi_similarity': (0.3, 'Jaccard similarity of successive Wi-Fi scans from which a device is at rest.'),
+        'max_still_cells': (3, 'Most serving cells in half an hour of a device at rest.'),
+        'influence_share': (0.9, 'Share of the time at places that the area of influence holds.'),
+        'decay_days': (56, 'Days from the start of a record over which the decay of new destinations is fitted.'),
     }) }}
 {% endmacro %}

@@ -32,6 +32,13 @@ models:
     columns:
       - {name: mode, description: "walk, bike, bus, car or rail."}
 
+  - name: int_cells_grouped
+    description: One row per device with an hour or more of serving cells.
+    data_tests:
+      - grain: {arguments: {columns: [device_id]}, config: {tags: [thorough]}}
+    columns:
+      - {name: found, description: Its prominent places and the links between its cells.}
+
 unit_tests:
   - name: quality_flags_begin_just_past_their_limits
     model: int_fixes_doubted

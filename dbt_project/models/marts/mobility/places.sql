@@ -48,3 +48,25 @@ select
     visited.time_zone
 from visited
 left join labelled on visited.place_id = labelled.place_id
+
+union all
+
+select
+    {{ device_columns('cells') }},
+    'cell' as kind,
+    cells.place_id,
+    cells.label,
+    cells.lon,
+    cells.lat,
+    null as accuracy_m,
+    cells.first_day,
+    cells.last_day,
+    null as n_stays,
+    cells.dwell_s,
+    cells.first_seen_at,
+    cells.last_seen_at,
+    cells.time_zone
+from {{ ref('cell_places') }} as cells
+where
+    cells.lon is not null and {{ is_stale('cells') }}
+    and cells.device_id not in (select visited.device_id from visited)
