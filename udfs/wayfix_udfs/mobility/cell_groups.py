@@ -21,7 +21,7 @@ LONGEST_FLIP_S = 1800
 FEWEST_FLIPS = 2
 # The test passes any two small samples, and fails any two large ones, so the size of the difference counts too.
 FEWEST_HOURS_TO_COMPARE = 8
-ALIKE_DIFFERENCE, DISTINCT_DIFFERENCE = 0.35, 0.5
+LARGE_DIFFERENCE = 0.35
 # Cells that are merely visited alike must lie within this many times the distance to the nearest other mast.
 NEIGHBOURHOOD_SPACINGS, LEAST_NEIGHBOURHOOD_M = 3.0, 1500.0
 SAME_MAST_M = 100.0
@@ -98,7 +98,7 @@ def compare_visits(first_s: Floats, second_s: Floats) -> tuple[float, float]:
 def group_cells(
     records: Records, count_hops: HopCounter, min_dwell_share: float, max_hops: int, ks_level: float
 ) -> list[Member]:
-    """The candidates by falling dwell. Each is measured against a group's anchor, so groups cannot creep along roads."""
+    """The candidates by falling dwell. Each is measured against an anchor, so groups cannot creep along roads."""
     dwell_s = records.dwell_s
     ranked = np.argsort(-dwell_s, kind="stable")
     candidates = ranked[dwell_s[ranked] >= max(min_dwell_share * dwell_s.sum(), SHORTEST_DWELL_S)].tolist()
@@ -109,10 +109,10 @@ def group_cells(
     def join(cell: int, anchor: int) -> Member | None:
         difference, p_value = compare_visits(visits_s[cell], visits_s[anchor])
         n_hops = hops.get((anchor, cell))
-        if n_hops is not None and n_hops <= max_hops and (difference < DISTINCT_DIFFERENCE or p_value >= ks_level):
+        if n_hops is not None and n_hops <= max_hops and (difference < LARGE_DIFFERENCE or p_value >= ks_level):
             return Member(cell, anchor, "hops", n_hops, p_value)
         is_testable = min(len(visits_s[cell]), len(visits_s[anchor])) >= FEWEST_HOURS_TO_COMPARE
-        is_alike = is_testable and p_value >= ks_level and difference < ALIKE_DIFFERENCE
+        is_alike = is_testable and p_value >= ks_level and difference < LARGE_DIFFERENCE
         if is_alike and not records.is_out_of_reach(anchor, cell):
             return Member(cell, anchor, "visits", n_hops, p_value)
         return None

@@ -82,7 +82,9 @@ def _roles(
     for place, time_zone in enumerate(time_zones):
         if time_zone is not None:
             offsets_s[places == place] = _offsets_s(starts[places == place], time_zone)
-    return find_roles(places, starts + offsets_s, ends + offsets_s, routine, workdays)
+    return find_roles(
+        places, records.times_s[is_placed] + offsets_s, starts + offsets_s, ends + offsets_s, routine, workdays
+    )
 
 
 def _describe(records: Records, names: Any, member: Member) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from wayfix_udfs.mobility.motion import DROPOUT_S, HALTED_MPS, Indices, Motion
 from wayfix_udfs.mobility.runs import best_states, run_starts
 from wayfix_udfs.packed import Floats
 
-FASTEST_WALK_MPS = 2.3
+FASTEST_WALK_MPS = 2.1
 # Seconds of clear walking or riding that it takes to open a piece, and what a second at a halt counts towards walking.
 CUT_COST_S = 25.0
 HALT_WEIGHT = 0.15
 # In units of log probability: a change of mode, and the minutes in which a piece gives one unit's worth of evidence.
-CHANGE_COST = 1.5
+CHANGE_COST = 1.0
 EVIDENCE_MINUTES = 4.0
 FASTEST_TRAIN_MPS = 100.0
 FIXES_PER_BATCH = 300_000

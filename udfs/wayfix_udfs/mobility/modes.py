@@ -7,6 +7,7 @@ import numpy as np
 
 from wayfix_udfs.mobility.atlas import Atlas, footprints
 from wayfix_udfs.mobility.motion import Indices, Motion
+from wayfix_udfs.mobility.trees import Forest
 from wayfix_udfs.packed import Floats
 
 MODES = ("walk", "bike", "bus", "car", "rail")
@@ -18,6 +19,7 @@ HALTS_PER_KM = np.array([1.2, 1.0, 1.8, 0.6, 0.4])
 STRAIGHTNESS = np.array([0.8, 0.8, 0.75, 0.75, 0.92])
 COMMONNESS = np.array([1.0, 1.0, 1.0, 1.5, 0.7])
 LONGEST_INTERVAL_FOR_HALTS_S = 15.0
+BUS_WITHOUT_SEEN_HALTS = 0.4  # Only its halts tell a bus from a car in town, and cars are commoner.
 
 # With this many labelled legs, the learned model and the rules count the same.
 LABELS_TO_EQUAL_THE_RULES = 3
@@ -34,37 +36,37 @@ def softmax(scores: Floats) -> Floats:
 def by_rules(features: dict[str, Floats]) -> Floats:
     column = {name: np.nan_to_num(values)[:, None] for name, values in features.items()}
     # Noise lengthens single steps, so the cruising speed is never taken to be far above the mean.
-    speed_mps = np.clip(column["cruise_p50"], 1.2, np.maximum(3 * column["mean_speed_mps"], 1.2))
+    is_dense = column["interval_s"] <= LONGEST_INTERVAL_FOR_HALTS_S
+    # The first and last step of a sparse trip include time at a stay, so its faster steps say more.
+    speed_mps = np.clip(
+        np.where(is_dense, column["cruise_p50"], column["cruise_p85"]),
+        1.2,
+        np.maximum(3 * column["mean_speed_mps"], 1.2),
+    )
     scores = np.log(COMMONNESS / CRUISING_SPREAD) - (np.log(speed_mps / CRUISING_MPS) / CRUISING_SPREAD) ** 2 / 2
     km = column["length_m"] / 1000
     halts = column["halts_per_km"] * np.log(HALTS_PER_KM) - HALTS_PER_KM  # Poisson, per km.
-    scores += halts * np.minimum(km, 3) * (column["interval_s"] <= LONGEST_INTERVAL_FOR_HALTS_S)
+    scores += halts * np.minimum(km, 3) * is_dense
+    scores[:, MODES.index("bus")] += np.log(BUS_WITHOUT_SEEN_HALTS) * ~is_dense[:, 0]
     scores -= np.abs(np.maximum(column["straightness"], 0.6) - STRAIGHTNESS) / 0.15 * np.minimum(km / 3, 1)
     return softmax(scores)
 
 
 @dataclass
 class ModeModel:
-    """Small neural networks over the features and the atlas. `modes` are the ones that it has seen."""
+    """Boosted trees over the features and the atlas. `modes` are the ones that it has seen."""
 
     modes: list[int]
     n_labels: int
     features: list[str]
-    floors: Floats
-    means: Floats
-    scales: Floats
-    networks: list[list[Floats]]  # Hidden weights and biases, then output weights and biases.
+    forest: Forest
     atlas: Atlas
 
-    def inputs(self, features: dict[str, Floats], shares: Floats) -> Floats:
-        logs = np.log(np.column_stack([features[name] for name in self.features]) + self.floors)
-        return np.clip(np.nan_to_num((np.hstack([logs, shares]) - self.means) / self.scales), -5, 5)
-
     def predict(self, features: dict[str, Floats], shares: Floats) -> Floats:
-        inputs, ruled = self.inputs(features, shares), by_rules(features)
-        outputs = [np.maximum(inputs @ w1 + b1, 0) @ w2 + b2 for w1, b1, w2, b2 in self.networks]
+        learned = self.forest.scores(np.column_stack([*(features[name] for name in self.features), shares]))
+        ruled = by_rules(features)
         trust = self.n_labels / (self.n_labels + LABELS_TO_EQUAL_THE_RULES)
-        scores = trust * np.mean(outputs, axis=0) + (1 - trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
+        scores = trust * learned + (1 - trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
         # A mode without labels is left to the rules, where they are sure of it.
         probabilities = ruled**2
         probabilities[:, self.modes] = 0
@@ -76,9 +78,9 @@ class ModeModel:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "ModeModel":
-        arrays: dict[str, Any] = {name: np.array(stored[name], float) for name in ("floors", "means", "scales")}
-        arrays["networks"] = [[np.array(part, float) for part in network] for network in stored["networks"]]
-        return cls(**stored | arrays | {"atlas": Atlas.from_json(stored["atlas"])})
+        base, roots, nodes = stored["forest"]
+        forest = Forest(np.array(base, float), np.array(roots, np.int64), np.array(nodes, float).reshape(-1, 5))
+        return cls(**stored | {"forest": forest, "atlas": Atlas.from_json(stored["atlas"])})
 
 
 def classify(motion: Motion, starts: Indices, model: ModeModel | None) -> tuple[Floats, dict[str, Floats]]:

@@ -129,7 +129,15 @@ class Motion:
         fast_s = seen_s * (self.pace_mps > self.limits.stop_speed_mps) * ~is_dropout
         halts = total(self.halt_s > 0)
         rising, falling = np.maximum(self.pace_change, 0), np.maximum(-self.pace_change, 0)
-        return {
+        track = self.track_number[starts]
+        has_previous = np.append(False, track[1:] == track[:-1])
+        # A slow stretch between two fast ones is more often a queue than a walk.
+        neighbours = {
+            f"{side}_{name}": np.where(is_there, np.roll(values, shift), np.nan)
+            for side, shift, is_there in (("previous", 1, has_previous), ("next", -1, np.roll(has_previous, -1)))
+            for name, values in (("length_m", length_m), ("speed_mps", length_m / duration_s))
+        }
+        return neighbours | {
             "length_m": length_m,
             "duration_s": duration_s,
             "mean_speed_mps": length_m / duration_s,

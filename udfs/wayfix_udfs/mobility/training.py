@@ -1,6 +1,5 @@
 """Learns the mode model from labelled periods, and scores it on people or days that it has not seen."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,7 @@ from wayfix_udfs.mobility.legs import batches, piece_starts
 from wayfix_udfs.mobility.modes import MODES, ModeModel, by_rules, with_habits
 from wayfix_udfs.mobility.motion import Indices, Motion, thin
 from wayfix_udfs.mobility.runs import run_starts
+from wayfix_udfs.mobility.trees import fit_forest
 from wayfix_udfs.packed import TIME, Floats
 
 FEWEST_FIXES = 10
@@ -23,8 +23,9 @@ FEWEST_SUBJECTS_TO_HOLD_OUT = 3
 # Every third labelled leg is also shown as a phone would have sampled it.
 SPARSE_INTERVALS_S = (15, 60, 180)
 LEAST_LABELLED_SHARE = 0.7
-N_NETWORKS, N_HIDDEN = 3, 64
-UPDATES = 1500
+# Boosting rounds grow with the examples. The models that only give scores make do with fewer.
+FEWEST_ROUNDS, MOST_ROUNDS, MOST_ROUNDS_FOR_SCORES = 20, 120, 50
+EXAMPLES_PER_ROUND = 100
 
 LABELLED, SPARSE, PIECE = range(3)
 
@@ -112,34 +113,28 @@ class Trainer:
     def _features(self, rows: NDArray[np.bool_]) -> dict[str, Floats]:
         return {name: values[rows] for name, values in self.features.items()}
 
-    def fit(self, is_used: NDArray[np.bool_], n_networks: int = N_NETWORKS) -> ModeModel | None:
+    def fit(self, is_used: NDArray[np.bool_], most_rounds: int = MOST_ROUNDS) -> ModeModel | None:
         n_labels = np.bincount(self.modes[is_used & (self.kinds == LABELLED)], minlength=len(MODES))
         seen = np.flatnonzero(n_labels >= FEWEST_LABELS_OF_A_MODE)
         if len(seen) < 2:
             return None
         is_used = is_used & np.isin(self.modes, seen)
         atlas = self._atlas(is_used)
-        # An example must not find its own group in the atlas, or the networks would trust it blindly.
+        # An example must not find its own group in the atlas, or the trees would trust it blindly.
         shares = np.zeros((len(is_used), len(self.layers) * len(MODES)))
         inner_folds = deal_folds(self.groups, 7)
         for fold in np.unique(inner_folds[is_used]):
             rows = is_used & (inner_folds == fold)
             shares[rows] = self._shares(self._atlas(is_used & ~rows), rows)
 
-        features, modes, shares = self._features(is_used), self.modes[is_used], shares[is_used]
-        values = np.ma.masked_invalid(np.column_stack(list(features.values())))
-        floors = np.ma.median(values, axis=0).filled(0) / 5 + 0.01
-        columns = np.ma.hstack([np.ma.log(values + floors), shares])
-        means, scales = columns.mean(axis=0).filled(0), np.maximum(columns.std(axis=0).filled(1), 0.1)
-        model = ModeModel(seen.tolist(), int(n_labels[seen].sum()), list(features), floors, means, scales, [], atlas)
-
-        # Modes count the same, and no one person's many legs speak for a whole mode.
+        features, modes = self._features(is_used), self.modes[is_used]
+        # No one person's many legs speak for a whole mode.
         cell = self.groups[is_used] * len(MODES) + modes
         weights = 1 / np.sqrt(np.bincount(cell)[cell] + 20)
-        weights /= np.bincount(modes, weights)[modes]
-        inputs = model.inputs(features, shares)
-        model.networks = [_fit_network(inputs, modes, weights / weights.mean(), seed) for seed in range(n_networks)]
-        return model
+        n_rounds = int(np.clip(len(modes) // EXAMPLES_PER_ROUND, FEWEST_ROUNDS, most_rounds))
+        inputs = np.column_stack([*features.values(), shares[is_used]])
+        forest = fit_forest(inputs, modes, weights / weights.mean(), n_rounds)
+        return ModeModel(seen.tolist(), int(n_labels[seen].sum()), list(features), forest, atlas)
 
     def scores(self) -> dict[str, Any]:
         """Of whole labelled legs, each predicted by a model that saw nothing of its subject or day."""
@@ -147,7 +142,7 @@ class Trainer:
         learned = np.zeros((len(folds), len(MODES)))
         is_scored = np.zeros(len(folds), bool)
         for fold in np.unique(folds):
-            if model := self.fit(folds != fold, n_networks=1):
+            if model := self.fit(folds != fold, MOST_ROUNDS_FOR_SCORES):
                 rows = (folds == fold) & (self.kinds == LABELLED)
                 learned[rows] = model.predict(self._features(rows), self._shares(model.atlas, rows))
                 is_scored |= rows
@@ -171,25 +166,3 @@ class Trainer:
             "modes": MODES,
             "confusion": matrix,
         }
-
-
-def _fit_network(inputs: Floats, modes: Indices, weights: Floats, seed: int) -> list[Floats]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
-    batch_size = min(len(inputs), 200)
-    epochs = min(max(UPDATES * batch_size // len(inputs), 5), 300)
-    network = MLPClassifier(
-        (N_HIDDEN,),
-        alpha=batch_size / 400,
-        batch_size=batch_size,
-        learning_rate_init=0.002,
-        max_iter=epochs,
-        random_state=seed,
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(inputs.astype(np.float32), modes, sample_weight=weights.astype(np.float32))
-    (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
-    if output.shape[1] == 1:  # For two classes, scikit-learn keeps only the second one's score.
-        output, output_bias = np.hstack([0 * output, output]), np.append(0, output_bias)
-    return [np.round(part.astype(float), 5) for part in (hidden, hidden_bias, output, output_bias)]

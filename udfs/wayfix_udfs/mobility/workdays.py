@@ -10,10 +10,13 @@ from wayfix_udfs.packed import Floats
 
 LABELS = ("home", "work", "spare_time")
 HOURS = np.roll(np.arange(24), -3)  # A routine starts at 03:00, when nearly everybody is at home.
-SMOOTHING = {-1: 0.25, 0: 0.5, 1: 0.25}
+# Hours are smoothed with a triangle, which widens where records are few, as at night in call records.
+SMOOTHING_WIDTHS_H = range(2, 8)
 # A place that leads for less is a stop on the way, and cannot be home or work.
 FEWEST_LEADING_HOURS = 3
 FEWEST_WORKDAYS = 2
+# In the workday a record counts only this far, or two calls from work would put the night between them there too.
+WITNESSED_S = HOUR_S
 # The usual day, by which a move or a change of job is noticed.
 NIGHT_HOURS, WORK_HOURS = [22.0, 6.0], [9.0, 17.0]
 MIDDLE_OF_TIME_AT_HOME_H = 1.0
@@ -27,11 +30,19 @@ class Role(NamedTuple):
 
 
 def workday_sequence(places: Integers, hours: Integers, seconds: Floats) -> list[tuple[int, int]]:
-    """Each hour in which anything was seen, in the routine's order, with the place that leads it."""
+    """Each hour near which anything was seen, in the routine's order, with the place that leads it."""
     dwell_s = np.zeros((24, places.max() + 1))
     np.add.at(dwell_s, (hours % 24, places), seconds)
-    smoothed = np.sum([weight * np.roll(dwell_s, shift, axis=0) for shift, weight in SMOOTHING.items()], axis=0)
-    return [(hour, int(smoothed[hour].argmax())) for hour in HOURS.tolist() if dwell_s[hour].any()]
+    sequence = []
+    for hour in HOURS.tolist():
+        apart_h = np.abs((np.arange(24) - hour + 12) % 24 - 12)
+        for width_h in SMOOTHING_WIDTHS_H:
+            smoothed_s = np.maximum(1 - apart_h / width_h, 0) @ dwell_s
+            if smoothed_s.sum() >= dwell_s.sum() / 24:
+                break
+        if smoothed_s.any():
+            sequence.append((hour, int(smoothed_s.argmax())))
+    return sequence
 
 
 def label_sequence(leaders: list[int], routine: list[str]) -> dict[int, str]:
@@ -52,10 +63,11 @@ def _change_days(places: Integers, starts: Floats, ends: Floats, workdays: list[
 
 
 def find_roles(
-    places: Integers, starts: Floats, ends: Floats, routine: list[str], workdays: list[int]
+    places: Integers, times: Floats, starts: Floats, ends: Floats, routine: list[str], workdays: list[int]
 ) -> dict[int, Role]:
     """The role of each place that leads some hour. The times before and after a move are labelled apart."""
-    span, hours, begin, end = cut_into(starts, ends, HOUR_S)
+    nearby = np.maximum(starts, times - WITNESSED_S), np.minimum(ends, times + WITNESSED_S)
+    span, hours, begin, end = cut_into(*nearby, HOUR_S)
     days = hours // 24
     eras = np.searchsorted(sorted(_change_days(places, starts, ends, workdays)), days, "right")
     roles: dict[int, Role] = {}
