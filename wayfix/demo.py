@@ -1,29 +1,49 @@
-"""Fills a workspace with simulated evidence, by way of real files."""
+"""Fills a workspace with simulated evidence for every analysis, by way of real files."""
 
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
 from wayfix.errors import WayfixError
-from wayfix.simulate import experiment
+from wayfix.runs import run_once
+from wayfix.simulate import commuters, drivers, drives, experiment, people, scans
+from wayfix.workspace import Workspace
 from wayfix_loaders import LoadOptions, load_paths
 
 EXAMINER = "examiner"
+# The two commuters are different people. Dashboards open on the first device by name, and a phone has most to show.
+_NAMES = {"commuter-car.csv": {"subject": "car-commuter"}, "mover-Records.json": {"device": "android-phone"}}
 
 
 def load_demo(connection: psycopg.Connection, folder: Path) -> None:
     if connection.execute("select from raw.loads where not is_simulated").rowcount:
         raise WayfixError("this workspace holds real evidence, and simulated data must not join it: use another one")
-
-    def load(path: Path, **options: str | bool) -> None:
+    files = _write_experiment(folder)
+    for simulator in (drives, drivers, people, commuters):
+        files += [(path, options | _NAMES.get(path.name, {})) for path, options in simulator.write_demo(folder)]
+    for path, options in files:
         # A spreadsheet's bytes differ each time it is written, so its hash would not show that it is loaded.
         if not connection.execute("select from raw.loads where path = %s", [str(path)]).rowcount:
             load_paths(connection, [path], LoadOptions(is_simulated=True, **options))
 
-    files = experiment.write(experiment.simulate(), folder)
-    for device, path in files.phones.items():
-        load(path, subject=EXAMINER, device=device)
-    for device, path in files.references.items():
-        load(path, subject=EXAMINER, device=device, is_reference=True)
-    load(files.logbook)
-    load(files.towers)
+
+def build_demo(workspace: Workspace) -> None:
+    """Builds as a scheduled run does, so that there is a run on record."""
+    run = run_once(workspace, workspace.folder("demo-inbox"), 0, [], lambda outcome: None)
+    if run is None or run.problems:
+        raise WayfixError("; ".join(run.problems) if run else "another run is at work in this workspace")
+
+
+def _write_experiment(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """Only these two phones have ground truth."""
+    simulated = experiment.simulate()
+    files = experiment.write(simulated, folder)
+    examiner: dict[str, Any] = {"subject": EXAMINER}
+    return [
+        *((path, examiner | {"device": device}) for device, path in files.phones.items()),
+        *((path, examiner | {"device": device, "is_reference": True}) for device, path in files.references.items()),
+        (files.logbook, {}),
+        (files.towers, {}),
+        (scans.write_demo(folder, simulated), examiner),
+    ]

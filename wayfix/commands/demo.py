@@ -17,12 +17,11 @@ HIT_RATES = """
 
 @click.command()
 def command() -> None:
-    """Simulate an experiment, load it, build, and write the report.
+    """Simulate evidence for every analysis, load it, build, and write the report.
 
     It uses the workspace ./wayfix-demo unless WAYFIX_HOME names another, and refuses one that holds real evidence.
     """
-    from wayfix.build import build
-    from wayfix.demo import load_demo
+    from wayfix.demo import build_demo, load_demo
     from wayfix.report.page import write_report
     from wayfix.results import print_results
     from wayfix.workspace import Workspace
@@ -33,7 +32,7 @@ def command() -> None:
         click.echo("Simulating and loading", err=True)
         load_demo(connection, workspace.folder("demo-files"))
         click.echo("Building (the first build also compiles the numerical code)", err=True)
-        build(workspace, ["--quiet"])
+        build_demo(workspace)
         connection.execute("select wayfix.set_access(shows_people => true)")
         write_report(workspace, report)
         click.echo("Hit rates of simulated phones:\n")

@@ -1,0 +1,24 @@
+{{ config(shows='people') }}
+
+select
+    devices.subject,
+    devices.device,
+    days.day,
+    fixes.fix_id,
+    fixes.fixed_at,
+    fixes.lon,
+    fixes.lat,
+    fixes.accuracy_m,
+    fixes.radius_68_m,
+    fixes.radius_95_m,
+    fixes.reason
+from {{ recorded_days() }}
+cross join
+    lateral (
+        select * from {{ ref('fix_predictions') }} as predicted
+        where
+            {{ same_device('predicted') }}
+            and predicted.day = days.day
+            and predicted.reason is distinct from 'flagged'
+        offset 0
+    ) as fixes
