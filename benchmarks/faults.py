@@ -1,4 +1,4 @@
-"""Kills the loader, dbt and the server at random moments, fills the disk, and compares with an undisturbed workspace."""
+"""Kills the loader, dbt and the server at random, fills the disk, and compares with an undisturbed workspace."""
 
 import os
 import random
@@ -133,7 +133,7 @@ def _on_a_full_disk(bench: Bench, paths: list[Path], expected: Snapshot) -> str:
 
 def run(bench: Bench) -> None:
     town = fleet.write_town(bench.scratch)
-    batches = [fleet.write_commuters(bench.scratch / f"{n}", range(8 * n, 8 * n + 8), 20_000) for n in range(N_ROUNDS)]
+    batches = [fleet.write_commuters(bench.scratch / f"{n}", range(8 * n, 8 * n + 8), 6000) for n in range(N_ROUNDS)]
     kills_per_round = -(-bench.sized(100) // N_ROUNDS)
     tally: Counter[str] = Counter()
     differing: set[str] = set()
