@@ -113,9 +113,13 @@ def test_the_call_gives_what_the_backtest_scored(built):
             where method = 'default' and fraction = 0.5 and device <> 'stranger' order by started_at desc limit 20
         ) as tried
         join analytics.trips using (trip_id, device),
-        lateral (select max(probability) as probability from wayfix.predict_destination(device, predicted_at) where not is_new) as by_instant,
         lateral (
-            select max(probability) as probability from wayfix.predict_destination(device, predicted_at, track) where not is_new
+            select max(probability) as probability from wayfix.predict_destination(device, predicted_at)
+            where not is_new
+        ) as by_instant,
+        lateral (
+            select max(probability) as probability from wayfix.predict_destination(device, predicted_at, track)
+            where not is_new
         ) as by_track
         """
     )

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from tests.tracks import MONDAY_NOON_S, drawn
 from wayfix_udfs.destinations import cells, predestination_fit, timing
 from wayfix_udfs.destinations.backtests import backtest_trips, backtest_visits
-from wayfix_udfs.destinations.choice import Choice, fit_scorer
+from wayfix_udfs.destinations.choice import STIFFNESS, Choice, fit_scorer
 from wayfix_udfs.destinations.eras import fit_eras, trip_eras, visit_eras
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History, stays_of, with_stay_places, with_trip_places
@@ -103,7 +103,7 @@ def test_a_choice_of_two_is_logistic_regression():
     features = random.normal(size=(500, 2, 3))
     differences = features[:, 1] - features[:, 0]
     chosen = (random.logistic(size=500) < differences @ [1, -2, 0]).astype(int)
-    expected = LogisticRegression(C=1 / 5, fit_intercept=False).fit(differences, chosen).coef_[0]
+    expected = LogisticRegression(C=1 / STIFFNESS, fit_intercept=False).fit(differences, chosen).coef_[0]
     assert fit_scorer(list(map(Choice, features, chosen)), np.zeros(3)).linear == pytest.approx(expected, abs=0.1)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from wayfix_udfs.packed import Floats
 
 # Precision of the normal prior around the default weights.
-STIFFNESS = 5.0
+STIFFNESS = 30.0
 MAX_NEWTON_STEPS = 25
 
 MIN_CHOICES_FOR_NETWORK = 700

@@ -116,6 +116,7 @@ class Predestination:
         if times_s is not None:
             left_s = np.where(np.isnan(times_s[-1]), left_s, times_s[-1] * parameters.slowdown)
         trip_time = np.interp(progress["elapsed_s"] + left_s, BIN_MIDDLES_S, parameters.durations)
+        trip_time /= 1 + apart_m[-1] / CELL_M  # the chance of a duration is shared by a whole ring of cells
         return Evidence(cells, points, parameters.fade[self._periods[trip]], priors, efficiency, trip_time)
 
     def _ring_counts(self, window: Window, trip: int) -> Floats:

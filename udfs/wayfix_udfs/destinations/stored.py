@@ -51,8 +51,10 @@ def ground(ask: Ask) -> Ground:
 
 
 def training_histories(ask: Ask) -> list[History]:
-    """Of all devices, with only the stages that fitting reads."""
-    rows = ask("select device_id, trips, stays from intermediate.int_histories_packed order by device")
+    """Of all devices but references, which repeat others' trips, with only the stages that fitting reads."""
+    rows = ask(
+        "select device_id, trips, stays from intermediate.int_histories_packed where not is_reference order by device"
+    )
     histories = [History.unpacked(row["trips"], None, row["stays"]) for row in rows]
     for number, count in enumerate(eras.stages_needed(histories)):
         if count:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import numpy as np
 
@@ -47,7 +46,7 @@ PROGRESS = np.dtype(
         ("recent_mps", "<f4"),
         ("probes", "<f8", (len(PROBES), 3)),
         ("n_cells", "<i4"),
-        ("cells", "<i4", MAX_CELLS),  # the last ones entered, in order
+        ("cells", "<i4", MAX_CELLS),  # the last ones first entered, in order, and the present one
     ]
 )
 # A trip is scored at fixed fractions, but learnt from at random ones, since a real question comes at any time.
@@ -94,7 +93,9 @@ class Path:
 
 def _progress(instant_s: float, times_s: Floats, points: Floats, travelled_m: Floats, cells: Ints) -> tuple:
     recent = max(times_s.searchsorted(times_s[-1] - RECENT_S, "right") - 1, 0)
-    entered = [cell for cell, _ in groupby(cells.tolist())][-MAX_CELLS:]
+    # Noise along a border would otherwise count as many wasteful steps.
+    entered = list(dict.fromkeys(cells.tolist()))
+    entered = (entered if entered[-1] == cells[-1] else [*entered, cells[-1]])[-MAX_CELLS:]
     return (
         instant_s - times_s[0],
         instant_s - times_s[-1],

@@ -123,7 +123,7 @@ def _next_place_table(scores: Sequence[Row]) -> Markup:
 
 
 def _map(reader: Reader, trips: Sequence[Row], fraction: float) -> Markup:
-    views = {}
+    views: dict[str, Sequence[Layer]] = {}
     for trip in trips:
         instant = trip["started_at"] + fraction * (trip["ended_at"] - trip["started_at"])
         cells = reader.rows(CELLS, trip["device"], instant)

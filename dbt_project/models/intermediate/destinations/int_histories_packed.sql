@@ -3,7 +3,8 @@
 with devices as (
     select distinct on (tracks.device_id)
         {{ device_columns('tracks') }},
-        tracks.kind
+        tracks.kind,
+        tracks.is_reference
     from {{ ref('tracks') }} as tracks
     where {{ is_stale('tracks') }}
     order by tracks.device_id, tracks.kind <> {{ setting('preferred_kind') }}
@@ -12,6 +13,7 @@ with devices as (
 select
     {{ device_columns('devices') }},
     devices.kind,
+    devices.is_reference,
     {{ episode_limits() }} as limits,
     {{ setting('place_radius_m') }}::float8 as place_radius_m,
     travelled.n_trips,

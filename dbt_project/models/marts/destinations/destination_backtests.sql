@@ -9,7 +9,7 @@ with backtests as materialized (
     cross join lateral wayfix._backtest_trips(
         histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
     ) as tried
-    where {{ is_stale('histories') }}
+    where not histories.is_reference and {{ is_stale('histories') }}
 )
 
 select

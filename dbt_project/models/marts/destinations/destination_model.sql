@@ -8,6 +8,7 @@
         )) as truth_fingerprint,
         coalesce(sum(n_trips + n_stays), 0)::bigint as n_rows
     from {{ ref('int_histories_packed') }}
+    where not is_reference
 {% endset %}
 
 -- Fitting also reads {{ ref('int_cells_timed') }}.

@@ -22,4 +22,4 @@ select
     (select version from {{ ref('destination_model') }}) as model_version
 from {{ ref('int_histories_packed') }} as histories
 cross join lateral wayfix._backtest_visits(histories.stays, {{ setting('markov_orders') }}::integer[]) as tried
-where histories.n_stays > 2 and {{ is_stale('histories') }}
+where not histories.is_reference and histories.n_stays > 2 and {{ is_stale('histories') }}

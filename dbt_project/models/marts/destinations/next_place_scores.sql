@@ -1,5 +1,3 @@
-{{ config(materialized='kept_view') }}
-
 select
     backtests.method,
     kinds.destinations,
