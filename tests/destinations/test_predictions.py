@@ -246,3 +246,16 @@ def test_the_report_shows_the_map_narrowing(built):
     assert len(areas) == 4 and areas[-1] < areas[0]
     assert "<car>" not in "".join(content["maps"])
     assert "current_position" in content["halfway"] and "lempel_ziv" in content["next_places"]
+
+
+def test_building_by_load_equals_building_anew(built):
+    marts = ("destination_backtests", "next_place_backtests", "destination_scores", "next_place_scores")
+
+    def contents():
+        return [built.rows(f"select whole::text from analytics.{mart} as whole order by 1") for mart in marts]
+
+    load(built, "one-more.csv", commuter_fixes(4, 5).assign(device="newcomer"))
+    by_load = contents()
+    built.run("build", "--select", "int_histories_packed", "marts.destinations", "--full-refresh")
+    assert any("newcomer" in row for (row,) in by_load[0])
+    assert contents() == by_load

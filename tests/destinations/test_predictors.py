@@ -244,3 +244,21 @@ def test_a_fit_is_in_force_only_after_all_that_it_learnt_from():
     assert repr(whole[0]) == repr(first[0])
     started_s = history(routes).trips["started_s"]
     assert [trip_eras(whole).at(started_s[trip])[0] for trip in (25, 27, 28, 52, 53)] == [0, 0, 25, 25, 50]
+
+
+_COORDINATES = st.sampled_from([0, 1, 400, 3000, -30_000, 2_000_000])
+
+
+@given(
+    st.lists(st.lists(st.tuples(_COORDINATES, _COORDINATES), min_size=2, max_size=3), min_size=1, max_size=7),
+    st.sampled_from([*ANYWHERE, (0, 90)]),
+)
+def test_any_trips_give_positions_and_probabilities(routes, origin):
+    rows = list(backtest_trips(history(routes, origin), [True] * len(routes), trip_eras([]), Ground(), True))
+    assert sum(row.method == "default" for row in rows) == 3 * len(routes)
+    assert all(abs(row.lon) <= 180 and abs(row.lat) <= 90 and 0 <= (row.probability or 0) <= 1 for row in rows)
+
+
+def test_many_devices_with_few_trips_keep_the_default_fade():
+    (era,) = fit_eras([history([[(0, 0), (3000, 0)]] * 3)] * 30, Ground())["trips"]
+    assert era["predestination"]["fade"] == pytest.approx(DEFAULTS.fade)

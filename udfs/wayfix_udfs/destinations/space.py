@@ -18,7 +18,7 @@ def directions(vectors: Floats) -> Floats:
 
 def distances(these: Floats, those: Floats) -> Floats:
     """Metres from each of these points to each of those, to within a decimetre."""
-    squares = these @ (-2 * those.mT)
+    squares = these @ (-2 * those.swapaxes(-1, -2))
     squares += np.einsum("...i,...i->...", these, these)[..., :, None]
     squares += np.einsum("...i,...i->...", those, those)[..., None, :]
     return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

@@ -11,9 +11,10 @@ with land as (
             (st_dump(geom)).geom as geom
         from {{ source('raw', 'land_uses') }}
     ) as areas
-    cross join lateral wayfix._cells_in(
-        st_xmin(areas.geom), st_ymin(areas.geom), st_xmax(areas.geom), st_ymax(areas.geom)
-    ) as cells
+    cross join
+        lateral wayfix._cells_in(
+            st_xmin(areas.geom), st_ymin(areas.geom), st_xmax(areas.geom), st_ymax(areas.geom)
+        ) as cells
     cross join lateral st_makeenvelope(cells.west, cells.south, cells.east, cells.north, 4326) as boxes (box)
     -- A larger area is a whole country, or wraps round the Earth at the antimeridian.
     where st_xmax(areas.geom) - st_xmin(areas.geom) < 5 and st_ymax(areas.geom) - st_ymin(areas.geom) < 5
@@ -26,9 +27,10 @@ road_points as (
         min(st_x(points.geom)) as lon,
         min(st_y(points.geom)) as lat
     from {{ ref('road_edges') }} as edges
-    cross join lateral st_dumppoints(
-        case when edges.length_m > 500 then st_segmentize(edges.geom::geography, 500)::geometry else edges.geom end
-    ) as points
+    cross join
+        lateral st_dumppoints(
+            case when edges.length_m > 500 then st_segmentize(edges.geom::geography, 500)::geometry else edges.geom end
+        ) as points
     where edges.car_oneway is not null
     group by round(st_x(points.geom) * 1000), round(st_y(points.geom) * 1000)
 ),

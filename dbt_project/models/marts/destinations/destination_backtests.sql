@@ -6,9 +6,10 @@ with backtests as materialized (
         tried.*,
         histories.trip_ids[tried.n_earlier_trips + 1] as trip_id
     from {{ ref('int_histories_packed') }} as histories
-    cross join lateral wayfix._backtest_trips(
-        histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
-    ) as tried
+    cross join
+        lateral wayfix._backtest_trips(
+            histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
+        ) as tried
     where not histories.is_reference and {{ is_stale('histories') }}
 )
 
