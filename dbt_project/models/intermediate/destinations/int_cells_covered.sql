@@ -18,7 +18,7 @@ with land as (
     cross join lateral st_makeenvelope(cells.west, cells.south, cells.east, cells.north, 4326) as boxes (box)
     -- A larger area is a whole country, or wraps round the Earth at the antimeridian.
     where st_xmax(areas.geom) - st_xmin(areas.geom) < 5 and st_ymax(areas.geom) - st_ymin(areas.geom) < 5
-    group by 1, 2
+    group by cells.cell, lower(areas.land_use)
 ),
 
 -- Thinned to a point every 100 m or so, which is enough to tell the cells.
