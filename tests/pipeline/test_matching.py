@@ -119,9 +119,10 @@ def test_roads_and_fixes_agree_with_the_line(town):
             max(abs(roads_m - length_m)) < 0.001 as is_as_long_as_roads,
             bool_and(is_seamless)
         from analytics.matched_routes join (
-            select trip_id, piece, sum(length_m) as roads_m, bool_and(left_at = next_at and left_at >= entered_at) as is_seamless
+            select trip_id, piece, sum(length_m) as roads_m,
+                bool_and(left_at = next_at and left_at >= entered_at) as is_seamless
             from (
-                select *, lead(entered_at, 1, left_at) over (partition by trip_id, piece order by road_number) as next_at
+                select *, lead(entered_at, 1, left_at) over (partition by trip_id, piece order by road_number) next_at
                 from analytics.matched_roads
             ) as roads group by 1, 2
         ) as sums using (trip_id, piece)
@@ -206,7 +207,8 @@ def test_routes_and_driving_times_agree_with_scipy(town):
 def test_personal_routes_reproduce_habits(town):
     shares = dict(
         town.rows(
-            "select method, avg(is_reproduced::int) from analytics.route_comparisons where device = 'courier' group by 1"
+            "select method, avg(is_reproduced::int) from analytics.route_comparisons where device = %s group by 1",
+            "courier",
         )
     )
     assert shares.keys() == {"shortest", "fastest", "fastest_at", "personal"}

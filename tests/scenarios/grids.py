@@ -1,4 +1,4 @@
-"""Road maps drawn as text. A character is 10 m wide and 10 m high; letters are points of roads, and digits are fixes."""
+"""Road maps drawn as text. A character is 10 m wide and high; letters are points of roads, and digits are fixes."""
 
 from dataclasses import dataclass, field
 from textwrap import dedent

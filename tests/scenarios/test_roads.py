@@ -245,7 +245,7 @@ def test_traps_catch_the_nearest_road_and_not_the_matcher(roads, grid, fixes, ex
 def test_a_piece_has_its_length_direction_and_times(roads):
     (piece,) = matched(roads, BYPASS, "21", 50)
     names = roads.rows(
-        "select name from unnest(%s::bigint[]) with ordinality u (road_id, n) join raw.roads using (road_id) order by n",
+        "select name from raw.roads, array_position(%s::bigint[], road_id) as place where place > 0 order by place",
         piece.road_ids,
     )
     assert ([name for (name,) in names], piece.is_forward) == (["cd", "befc", "ab"], [False] * 3)

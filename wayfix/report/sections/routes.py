@@ -38,7 +38,7 @@ OF_TRIP = "where subject_id = %s and device_id = %s and trip_id = %s"
 ROADS = f"""
     select st_asgeojson(edges.geom, 6) as line
     from analytics.matched_routes as routes
-    cross join st_dump(st_lineinterpolatepoints(routes.geom::geography, least(1, 200 / routes.length_m))::geometry) as near
+    cross join st_dumppoints(st_segmentize(st_simplify(routes.geom, 0.001, true)::geography, 300)::geometry) as near
     join analytics.road_edges as edges on edges.geom && st_expand(near.geom, 0.004 / cosd(st_y(near.geom)), 0.004)
     {OF_TRIP}
     group by edge_id, edges.geom
