@@ -23,7 +23,7 @@ from wayfix_udfs.packed import Floats
 
 _PORTO_TARGETS = {1: "0.2%", 6: "0.3%", 30: "1.5%", 60: "5.2%"}
 _SEATTLE_TARGETS = {1: "0.1%", 30: "0.5%", 60: "", 90: ""}
-_KUBICKA_MARGIN_M = 500
+_KUBICKA_MARGIN_M = 300
 _PEER_DRIVES = 250
 _SCORED_DRIVES = 100
 
@@ -186,6 +186,8 @@ def _speed(bench: Bench, pbf: Path) -> None:
             bench.record(
                 f"{label}: fixes/s; mismatch", f"{rate:,.0f} ({rate / rates[best]:.2f}x {best}); {mismatch}", "2x"
             )
+            known = n_fixes[-1] / _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-fresh-%")
+            bench.record(f"{label}: again, with all their routes known", f"{known:,.0f} ({known / rates[best]:.2f}x)")
             peer_s = peers[best][period_s]["preprocessing_s"] + n_fixes[-1] / rates[best]
             bench.record(f"{label}: from cold, network included", f"{cold_s:.1f} s", f"{best}'s {peer_s:.1f} s")
 

@@ -106,10 +106,9 @@ STRAIGHT = Grid(
     """,
     "ab",
 )
-LONG = Grid("a 1    2" + " " * 150 + "3    4 b", "ab")
+LONG = Grid("a 1         2         3         4" + " " * 150 + "5         6         7         8 b", "ab")
 WASHED_OUT = Grid(
-    "a 1    2    3  b   4          5          6         c 7    8    9  d",
-    "ab cd",
+    "a 0         1         2         3 b       4         5       c 6         7         8         9 d", "ab cd"
 )
 SIDE_BY_SIDE = Grid(
     """
@@ -280,15 +279,15 @@ def test_an_outlier_is_left_out(roads):
 
 
 def test_a_missing_road_breaks_the_route(roads):
-    before, after = matched(roads, WASHED_OUT, "123456789", [0, 4, 8, 12, 20, 28, 36, 40, 44])
-    assert before.length_m <= 130.1  # no further than b
-    assert after.length_m == approx(100, abs=0.1)
-    assert 5 not in before.fix_numbers + after.fix_numbers
+    before, after = matched(roads, WASHED_OUT, "0123456789", 8)
+    assert (before.length_m, after.length_m) == approx((300, 300), abs=0.1)
+    assert (before.fix_numbers, after.fix_numbers) == ([1, 2, 3, 4], [7, 8, 9, 10])
 
 
-@pytest.mark.parametrize("seconds", [[0, 4, 5, 9], [0, 4, 2000, 2004]], ids=["too fast", "too long ago"])
-def test_no_route_is_drawn_over_a_step_that_says_nothing(roads, seconds):
-    assert [piece.length_m for piece in matched(roads, LONG, "1234", seconds)] == approx([50, 50], abs=0.1)
+@pytest.mark.parametrize("step_s", [1, 2000], ids=["too fast", "too long ago"])
+def test_no_route_is_drawn_over_a_step_that_says_nothing(roads, step_s):
+    seconds = [0, 8, 16, 24, *(24 + step_s + 8 * number for number in range(4))]
+    assert [piece.length_m for piece in matched(roads, LONG, "12345678", seconds)] == approx([300, 300], abs=0.1)
 
 
 @pytest.mark.parametrize(("radius_m", "expected"), [(5, "cefd"), (90, "cd")])

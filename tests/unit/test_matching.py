@@ -59,8 +59,10 @@ def test_viterbi_finds_the_cheapest_of_all_ways(seed):
     n_keys, width = 5, 2
     emissions, moves = rng.exponential(3, (n_keys, width)), rng.exponential(12, (n_keys - 1, width, width)).astype("f4")
 
+    off_road = rng.uniform(3, 12, n_keys)
+
     def cost(way):
-        total = sum(MODEL.off_road_cost if at == NONE else emissions[key, at] for key, at in enumerate(way))
+        total = sum(off_road[key] if at == NONE else emissions[key, at] for key, at in enumerate(way))
         for key, (before, after) in enumerate(itertools.pairwise(way)):
             apart = MODEL.break_cost / 2 * ((before != NONE) + (after != NONE))
             total += apart if NONE in (before, after) else min(apart, float(moves[key, before, after]))
@@ -69,7 +71,9 @@ def test_viterbi_finds_the_cheapest_of_all_ways(seed):
     start, unused = np.arange(n_keys - 1), np.zeros(n_keys - 1)
     hops = Hops(start, start + 1, unused, unused, start * 0, np.arange(n_keys) * width**2)
     starts, hop_starts = np.arange(n_keys + 1) * width, starts_of(np.bincount(hops.end))
-    found = Decoding(*decode(np.array([0, n_keys]), starts, hops, hop_starts, emissions.ravel(), moves.ravel(), MODEL))
+    found = Decoding(
+        *decode(np.array([0, n_keys]), starts, hops, hop_starts, emissions.ravel(), off_road, moves.ravel(), MODEL)
+    )
     costs = {way: cost(way) for way in itertools.product([NONE, *range(width)], repeat=n_keys)}
     best = min(costs, key=costs.get)
     assert tuple(np.where(found.candidate == NONE, NONE, found.candidate % width)) == best

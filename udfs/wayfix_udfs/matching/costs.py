@@ -27,15 +27,19 @@ class Expectations(NamedTuple):
     usual_speed_mps: Floats
 
 
-def emission_costs(candidates: Candidates, keys: KeyPoints, model: Model) -> Floats:
-    """Gaussian with a heavy tail. Key points close together share most of their error, so each counts for less."""
+def emission_costs(candidates: Candidates, keys: KeyPoints, model: Model) -> tuple[Floats, Floats]:
+    """Each candidate's cost, Gaussian with a heavy tail, and each key point's for being off the roads.
+
+    Key points close together share most of their error, so each counts for less.
+    """
     key = owners_of(candidates.starts)
     sigmas = np.maximum(candidates.distance_m / keys.sigma_m[key], 1e-9)
     core = np.minimum(sigmas, model.gaussian_sigmas)
     steps_m = np.append(np.where(np.diff(keys.track), 0, norms(np.diff(keys.points, axis=0))), 0)[: len(keys.track)]
     spacing_m = np.maximum(np.maximum(steps_m, np.roll(steps_m, 1)), model.min_spacing_m)
     weight = spacing_m / (spacing_m + model.correlation_m)
-    return weight[key] * core**2 * (0.5 + np.log(sigmas / core))
+    off_road = np.minimum(weight * model.off_road_cost, model.max_off_road_cost)
+    return weight[key] * core**2 * (0.5 + np.log(sigmas / core)), off_road
 
 
 @njit(cache=True, error_model="numpy")

@@ -41,7 +41,7 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
     index, table = RoadIndex(network), RouteTable(network, roads, profile)
     keys = choose_key_points(fixes, index, model)
 
-    matches = [Match([], model.off_road_cost) for _ in tracks]
+    matches = [Match([], model.max_off_road_cost) for _ in tracks]
     is_doubtful = np.zeros(len(keys.track), bool)
     for is_last_round in (False, True):
         candidates = _candidates(keys, is_doubtful, index, model)
@@ -115,7 +115,7 @@ def _solve(
 
     def solve(expected: Expectations) -> _Solution:
         costs, departures = move_costs(hops, moves, candidates, network, expected, model)
-        decoding = Decoding(*decode(key_starts, candidates.starts, hops, hop_starts, emissions, costs, model))
+        decoding = Decoding(*decode(key_starts, candidates.starts, hops, hop_starts, *emissions, costs, model))
         return _Solution(hops, moves, costs, departures, decoding)
 
     moving_s = np.minimum(hops.elapsed_s, hops.straight_m / (profile.slow_mps / 4))

@@ -21,11 +21,12 @@ PROFILES = {
 class Model(NamedTuple):
     # Position noise, per axis. The prior is the 7.6 m of Krumm, Letchner and Horvitz.
     prior_sigma_m: float = 7.6
-    min_sigma_m: float = 4.0
+    min_sigma_m: float = 5.0
     max_sigma_m: float = 150.0
     # Beyond this many sigmas the Gaussian goes on as an exponential: maps and receivers both have heavy tails.
     gaussian_sigmas: float = 2.5
-    correlation_m: float = 40.0
+    # Errors of receivers and of maps last for about this long a way.
+    correlation_m: float = 120.0
 
     # Key points and their candidates.
     min_spacing_m: float = 30.0
@@ -55,11 +56,13 @@ class Model(NamedTuple):
 
     turn_cost: float = 0.55
     turn_cost_per_s: float = 0.1
-    u_turn_cost: float = 4.0
+    u_turn_cost: float = 3.0
     cornering_mps: float = 10.0
     skip_cost: float = 12.0
-    off_road_cost: float = 7.0
-    break_cost: float = 24.0
+    # Of a key point off the roads: weighted like an emission, up to a most.
+    off_road_cost: float = 18.0
+    max_off_road_cost: float = 7.0
+    break_cost: float = 40.0
     # A step dearer than this is tried again without the key points at its ends.
     doubtful_cost: float = 9.0
     max_skipped: int = 3

@@ -23,7 +23,14 @@ class Decoding(NamedTuple):
 
 @njit(cache=True)
 def decode(
-    key_starts: Ints, starts: Ints, hops: Hops, hop_starts: Ints, emissions: Floats, costs: Floats, model: Model
+    key_starts: Ints,
+    starts: Ints,
+    hops: Hops,
+    hop_starts: Ints,
+    emissions: Floats,
+    off_road: Floats,
+    costs: Floats,
+    model: Model,
 ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
     """The fields of a Decoding. `hop_starts` groups the hops by their end, and `starts` the candidates by key point."""
     n_keys, n_candidates, half_break = len(starts) - 1, len(emissions), model.break_cost / 2
@@ -50,7 +57,7 @@ def decode(
                     for goal in range(first, end):
                         if before + costs[moves + goal - first] < so_far[goal]:
                             so_far[goal], by_hop[goal], by_row[goal] = before + costs[moves + goal - first], hop, row
-            between += model.off_road_cost
+            between += off_road[key]
             left_from[key + 1], left_at[key + 1] = left_from[key], left_at[key]
             for goal in range(first, end):
                 so_far[goal] += emissions[goal]
@@ -73,7 +80,7 @@ def decode(
         for key in range(end_key - 1, first_key - 1, -1):
             first, end = starts[key], starts[key + 1]
             leaving = between + (half_break if key < end_key - 1 else 0.0)
-            between += model.off_road_cost
+            between += off_road[key]
             for goal in range(first, end):
                 to_go[goal] = min(to_go[goal], leaving)
                 so_far[goal] += to_go[goal] - track_cost[track]
