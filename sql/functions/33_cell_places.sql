@@ -69,7 +69,7 @@ comment on function wayfix.find_cell_places is
 $$Prominent places from one device's serving cells (Ray 2007), by falling dwell. Cells that hold min_dwell_share of the
 time are grouped if at most max_hops flips apart, or if a Kolmogorov-Smirnov test at ks_level cannot tell their visits
 apart. The places that lead the hours of the smoothed workday take the routine's labels in turn. time_zone serves where
-no cell has coordinates; without it the night is taken to be when the main place is used. NULL records are left out.
+no cell has coordinates; without it the night is taken to be when the place of the days off is used. NULL records are left out.
 Example:
 select label, array_to_string(cell_keys, ' ')
 from (

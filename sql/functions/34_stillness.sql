@@ -66,21 +66,30 @@ create or replace function wayfix.stillness_by_cells(
 returns table (started_at timestamptz, ended_at timestamptz, n_cells integer, is_still boolean)
 language sql stable strict parallel safe
 as $$
+    with used as (
+        select
+            window_number, min(instant) as first_at, max(instant) as last_at, count(distinct instant) as n_records,
+            lead(window_number) over by_cell - lag(window_number) over by_cell = 2 as is_kept
+        from
+            wayfix._checked_width(width, cardinality(observed_at), cardinality(cells)) as checked,
+            unnest(observed_at, cells) as records (instant, cell),
+            wayfix._window_number(instant, checked) as window_number
+        where instant is not null and cell is not null
+        group by cell, window_number
+        window by_cell as (partition by cell order by window_number)
+    )
     select
-        min(instant), max(instant), count(distinct cell collate "C"),
-        case when count(distinct instant) > max_cells then count(distinct cell collate "C") <= max_cells end
-    from
-        wayfix._checked_width(width, cardinality(observed_at), cardinality(cells)) as checked,
-        unnest(observed_at, cells) as records (instant, cell)
-    where instant is not null and cell is not null
-    group by wayfix._window_number(instant, checked)
+        min(first_at), max(last_at), count(*),
+        case when sum(n_records) > max_cells then count(*) filter (where is_kept is not true) <= max_cells end
+    from used
+    group by window_number
     order by 1
 $$;
 
 comment on function wayfix.stillness_by_cells is
 $$The distinct serving cells of each window, from its first record to its last. Up to max_cells is rest, since a phone
-at rest flips between cells; so a journey within that many cells is missed. is_still is NULL where the window has too
-few records to show more. NULL records are left out.
+at rest flips between cells; cells that also serve both neighbouring windows do not count. A journey within that many
+cells is missed. is_still is NULL where the window has too few records to show more. NULL records are left out.
 Example:
 select n_cells, is_still
 from wayfix.stillness_by_cells('{2024-03-04 10:00Z, 2024-03-04 10:05Z}', '{a, b}', max_cells => 1)

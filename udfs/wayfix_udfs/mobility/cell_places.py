@@ -78,7 +78,7 @@ def _roles(
     places, starts, ends = place_of[is_placed], *(edges[is_placed] for edges in records.spans_s)
     offsets_s = np.zeros(len(places))
     if None in time_zones:
-        offsets_s += guess_utc_offset_s(starts[places == 0], ends[places == 0])
+        offsets_s += guess_utc_offset_s(places, starts, ends, workdays)
     for place, time_zone in enumerate(time_zones):
         if time_zone is not None:
             offsets_s[places == place] = _offsets_s(starts[places == place], time_zone)

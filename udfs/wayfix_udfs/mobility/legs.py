@@ -13,7 +13,7 @@ from wayfix_udfs.packed import Floats
 
 FASTEST_WALK_MPS = 2.1
 # Seconds of clear walking or riding that it takes to open a piece, and what a second at a halt counts towards walking.
-CUT_COST_S = 25.0
+CUT_COST_S = 40.0
 HALT_WEIGHT = 0.15
 # In units of log probability: a change of mode, and the minutes in which a piece gives one unit's worth of evidence.
 CHANGE_COST = 1.0

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from wayfix_udfs import plain_json
+from wayfix_udfs.arguments import timed_track
 from wayfix_udfs.mobility.episodes import Episodes, Thresholds
 from wayfix_udfs.mobility.legs import REPORTED_FEATURES, find_legs
 from wayfix_udfs.mobility.modes import MODES, ModeModel
 from wayfix_udfs.mobility.motion import Motion, RateThresholds
-from wayfix_udfs.mobility.rows import timed_track
 from wayfix_udfs.mobility.stored import read_track
 from wayfix_udfs.mobility.training import Examples, Trainer, examples_of
 from wayfix_udfs.packed import TIME, Floats

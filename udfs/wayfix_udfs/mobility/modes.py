@@ -59,6 +59,7 @@ class ModeModel:
     modes: list[int]
     n_labels: int
     features: list[str]
+    false_alarms: list[float]  # By mode, the probability that the rules give to it for a tenth of the labelled legs.
     forest: Forest
     atlas: Atlas
 
@@ -67,8 +68,8 @@ class ModeModel:
         ruled = by_rules(features)
         trust = self.n_labels / (self.n_labels + LABELS_TO_EQUAL_THE_RULES)
         scores = trust * learned + (1 - trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
-        # A mode without labels is left to the rules, where they are sure of it.
-        probabilities = ruled**2
+        # A mode without labels is left to the rules, where they are surer of it than of legs labelled otherwise.
+        probabilities = np.maximum(ruled - self.false_alarms, 0) / (1 + 1e-9 - np.array(self.false_alarms))
         probabilities[:, self.modes] = 0
         probabilities[:, self.modes] = softmax(scores) * (1 - probabilities.sum(axis=1, keepdims=True))
         return probabilities

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wayfix_udfs.arguments import timed_track
 from wayfix_udfs.mobility import silences, stays
 from wayfix_udfs.mobility.episodes import Episodes, Thresholds
 from wayfix_udfs.mobility.steps import between_m, step_lengths_m
 from wayfix_udfs.mobility.stored import StoredTrack, read_track
-from wayfix_udfs.packed import LAT, LON, TIME, Floats, pack_track, unpack_track
+from wayfix_udfs.packed import TIME, pack_track
 
 
 class Row(NamedTuple):
@@ -27,15 +28,6 @@ class Row(NamedTuple):
     end_lon: float | None = None
     end_lat: float | None = None
     track: bytes | None = None
-
-
-def timed_track(wkb: bytes) -> Floats:
-    track = unpack_track(wkb)
-    if not (np.isfinite(track[:, TIME]).all() and (np.diff(track[:, TIME]) >= 0).all()):
-        raise ValueError("track must have Unix seconds as M, in rising order")
-    if not ((np.abs(track[:, LON]) <= 180).all() and (np.abs(track[:, LAT]) <= 90).all()):
-        raise ValueError("track must be in degrees of longitude and latitude")
-    return track
 
 
 def _unobserved_s(found: Episodes, firsts: np.ndarray, lasts: np.ndarray) -> list[float]:

@@ -22,6 +22,8 @@ LONGEST_STRAY_S = 1800.0
 # Claimed radii are often too small by about this factor, which must not turn one stay into two and a trip.
 UNDERSTATEMENT = 2.5
 FEWEST_FIXES_TO_TRUST = 3
+# A device that makes this headway over this long is still arriving, or already leaving.
+HEADWAY_MPS, HEADWAY_S = 0.6, 40.0
 
 
 @njit(cache=True)
@@ -144,6 +146,22 @@ def _lingers_until(
 
 
 @njit(cache=True)
+def _comes_to_rest(track: Floats, steps: NDArray[np.int8], edge: int, limit: int, spare_s: float) -> int:
+    """The first fix from the edge of a stay towards the limit that makes no headway, giving up spare_s at most."""
+    direction, fix, ahead = 1 if limit > edge else -1, edge, edge
+    while fix != limit and abs(track[fix + direction, TIME] - track[edge, TIME]) <= spare_s:
+        while ahead != limit and abs(track[ahead, TIME] - track[fix, TIME]) < HEADWAY_S:
+            ahead += direction
+        elapsed_s = abs(track[ahead, TIME] - track[fix, TIME])
+        least_m = HEADWAY_MPS * elapsed_s + UNDERSTATEMENT * doubt_m(track[fix, RADIUS], track[ahead, RADIUS])
+        is_watched = HEADWAY_S <= elapsed_s <= 2 * HEADWAY_S and steps[min(fix, fix + direction)] == OBSERVED
+        if not is_watched or between_m(track, fix, ahead) < least_m:
+            break
+        fix += direction
+    return fix
+
+
+@njit(cache=True)
 def _is_same_stay(track: Floats, steps: NDArray[np.int8], earlier: Floats, later: Floats, radius_m: float) -> bool:
     """Whether two stays are at one spot, with nothing between them but drift or one stray fix."""
     reach_m = doubt_m(earlier[ACCURACY], later[ACCURACY])
@@ -204,4 +222,10 @@ def find_stays(
         last = _lingers_until(track, steps, stay, int(stay[END]), after, radius_m, min_duration_s / 2)
         if last > stay[END]:
             stay[LAST] = stay[END] = last
+        first, last, end = int(stay[FIRST]), int(stay[LAST]), int(stay[END])
+        long_enough_s = track[first, TIME] + (min_parked_s if end > last else min_duration_s)
+        stay[FIRST] = arrival = _comes_to_rest(track, steps, first, last, track[end, TIME] - long_enough_s)
+        if end == last:
+            spare_s = track[last, TIME] - track[arrival, TIME] - min_duration_s
+            stay[LAST] = stay[END] = _comes_to_rest(track, steps, last, arrival, spare_s)
     return stays[:n_stays]

@@ -2,14 +2,13 @@
 
 import math
 
-import numpy as np
 from numba import njit
 
 from wayfix_udfs.earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS_M, earth_centred
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
+from wayfix_udfs.surface import MEAN_RADIUS_M, apart_m
 
 LONGEST_DEGREE_M = 111_700.0
-MEAN_RADIUS_M = 6_371_008.8
 # A Gaussian error stays within this many 68% radii 95% of the time.
 RADII_FOR_95_PERCENT = 1.62
 # Beyond this latitude a degree of longitude changes its length within a stay.
@@ -73,5 +72,5 @@ def may_exceed(track: Floats, step: int, length_m: float) -> bool:
 
 
 def step_lengths_m(track: Floats) -> Floats:
-    chords_m = np.linalg.norm(np.diff(earth_centred(track[:, LON], track[:, LAT]), axis=0), axis=1)
-    return 2 * MEAN_RADIUS_M * np.arcsin(np.minimum(chords_m / (2 * MEAN_RADIUS_M), 1))
+    points = earth_centred(track[:, LON], track[:, LAT])
+    return apart_m(points[:-1], points[1:])

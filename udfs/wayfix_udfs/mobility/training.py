@@ -131,10 +131,13 @@ class Trainer:
         # No one person's many legs speak for a whole mode.
         cell = self.groups[is_used] * len(MODES) + modes
         weights = 1 / np.sqrt(np.bincount(cell)[cell] + 20)
+        # A long piece matters more than a short one.
+        weights *= np.where(self.kinds[is_used] == PIECE, np.sqrt(np.minimum(features["duration_s"], 3600) / 200), 1)
         n_rounds = int(np.clip(len(modes) // EXAMPLES_PER_ROUND, FEWEST_ROUNDS, most_rounds))
         inputs = np.column_stack([*features.values(), shares[is_used]])
         forest = fit_forest(inputs, modes, weights / weights.mean(), n_rounds)
-        return ModeModel(seen.tolist(), int(n_labels[seen].sum()), list(features), forest, atlas)
+        false_alarms = np.quantile(by_rules(features)[self.kinds[is_used] == LABELLED], 0.9, axis=0).tolist()
+        return ModeModel(seen.tolist(), int(n_labels[seen].sum()), list(features), false_alarms, forest, atlas)
 
     def scores(self) -> dict[str, Any]:
         """Of whole labelled legs, each predicted by a model that saw nothing of its subject or day."""

@@ -86,8 +86,10 @@ def find_roles(
     return roles
 
 
-def guess_utc_offset_s(starts: Floats, ends: Floats) -> float:
-    """From UTC spans at the place with the longest dwell: the whole hours that put their middle at night."""
-    _, hours, begin, end = cut_into(starts, ends, HOUR_S)
-    middle_h = np.angle(((end - begin) * np.exp(2j * np.pi * (hours % 24 + 0.5) / 24)).sum()) * 24 / (2 * np.pi)
+def guess_utc_offset_s(places: Integers, starts: Floats, ends: Floats, workdays: list[int]) -> float:
+    """From UTC spans: the whole hours that make night of the time spent where the days off are spent."""
+    span, hours, begin, end = cut_into(starts, ends, HOUR_S)
+    home = np.bincount(places[span], (end - begin) * np.where(is_workday(hours // 24, workdays), 0.01, 1)).argmax()
+    at_home_s = (end - begin) * (places[span] == home)
+    middle_h = np.angle((at_home_s * np.exp(2j * np.pi * (hours % 24 + 0.5) / 24)).sum()) * 24 / (2 * np.pi)
     return (round(MIDDLE_OF_TIME_AT_HOME_H - middle_h) * HOUR_S + DAY_S / 2) % DAY_S - DAY_S / 2

@@ -31,7 +31,7 @@ DEVICES = f"""
     order by coalesce(n_days, 0) + n_places desc, device limit {MAX_DEVICES}
 """
 PLACES = f"""
-    select places.*, st_asgeojson(cells.outline) as outline
+    select places.*, st_asgeojson(st_geometryn(cells.geom, 2)) as outline
     from analytics.places
     left join analytics.cell_places as cells on places.kind = 'cell' and cells.place_id = places.place_id
     where (places.subject_id, places.device_id) = (%s, %s)

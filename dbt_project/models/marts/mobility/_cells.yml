@@ -16,7 +16,7 @@ models:
       - {name: last_day, description: Last local day as home or work.}
       - {name: workday_hours, description: "Local hours in which it leads the smoothed workday, from 03:00 on."}
       - {name: time_zone, description: "IANA zone of the local times. NULL where the night had to be guessed."}
-      - {name: outline, description: A rectangle 100 m around its placed cells.}
+      - {name: geom, description: "Its centre, and a rectangle 100 m around its placed cells."}
       - {name: members, description: "For each cell: cell_key, lon, lat, dwell_s, joined_by (anchor, hops or visits), hops and p_value."}
 
   - name: cell_changes

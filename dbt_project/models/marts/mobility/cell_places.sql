@@ -14,7 +14,7 @@ select
     places.last_day,
     places.workday_hours,
     places.time_zone,
-    places.outline,
+    st_collect(st_point(places.lon, places.lat, 4326), places.outline) as geom,
     places.members
 from {{ ref('int_cells_grouped') }} as grouped
 cross join lateral wayfix._cell_place_rows(grouped.found) as places

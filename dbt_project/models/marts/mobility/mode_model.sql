@@ -18,8 +18,9 @@
 
 {% set training_data %}
     select
-        md5(string_agg(concat_ws(' ', subject, device, started_at, ended_at, mode), ',' order by device, started_at, ended_at, mode))
-            as truth_fingerprint,
+        md5(string_agg(
+            concat_ws(' ', subject, device, kind, started_at, ended_at, mode), ',' order by device, started_at, ended_at, mode
+        )) as truth_fingerprint,
         coalesce(sum(n_fixes), 0)::bigint as n_rows
     from ({{ labels }}) as labels
 {% endset %}
