@@ -55,6 +55,7 @@ def move_costs(
         first_origin, first_goal = starts[hops.start[hop]], starts[hops.end[hop]]
         n_origins, n_goals = starts[hops.start[hop] + 1] - first_origin, starts[hops.end[hop] + 1] - first_goal
         first_move, limit_s = hops.move_starts[hop], LIMITS_S[hops.level[hop]]
+        possible_s = model.max_haste * (hops.elapsed_s[hop] + model.haste_grace_s)
         per_beta, per_sigma = 1 / expected.beta_m[hop], 1 / expected.time_sigma_s[hop]
         # Nobody turns a corner at speed.
         turn_weight = 1 + (hops.straight_m[hop] / (hops.elapsed_s[hop] + 1) / model.cornering_mps) ** 2
@@ -82,7 +83,8 @@ def move_costs(
                 lost_m = model.slow_road_weight * (time_s * expected.usual_speed_mps[hop] - max(length_m, 0.0))
                 detour_cost = (abs(length_m - hops.straight_m[hop]) + lost_m) * per_beta
                 cost += detour_cost + expected.time_weight[hop] * time_cost
-                costs[move], departures[move] = cost if time_s <= limit_s or pair == SAME_LINK else np.inf, row
+                is_possible = time_s <= possible_s and (time_s <= limit_s or pair == SAME_LINK)
+                costs[move], departures[move] = cost if is_possible else np.inf, row
 
         for row in range(n_origins):
             origin = first_origin + row

@@ -69,6 +69,8 @@ class Model(NamedTuple):
 
     # Steps that no route is drawn over.
     max_speed_mps: float = 90.0
+    max_haste: float = 3.0  # times the road's speed, as in Newson and Krumm
+    haste_grace_s: float = 10.0
     max_gap_s: float = 600.0
     max_step_m: float = 15_000.0
 
