@@ -7,7 +7,7 @@ import psycopg
 
 from wayfix.errors import WayfixError
 from wayfix.runs import run_once
-from wayfix.simulate import commuters, drivers, drives, experiment, people, scans
+from wayfix.simulate import commuters, drivers, drives, experiment, people, scans, surroundings
 from wayfix.workspace import Workspace
 from wayfix_loaders import LoadOptions, load_paths
 
@@ -20,7 +20,7 @@ def load_demo(connection: psycopg.Connection, folder: Path) -> None:
     if connection.execute("select from raw.loads where not is_simulated").rowcount:
         raise WayfixError("this workspace holds real evidence, and simulated data must not join it: use another one")
     files = _write_experiment(folder)
-    for simulator in (drives, drivers, people, commuters):
+    for simulator in (drives, drivers, people, commuters, surroundings):
         files += [(path, options | _NAMES.get(path.name, {})) for path, options in simulator.write_demo(folder)]
     for path, options in files:
         # A spreadsheet's bytes differ each time it is written, so its hash would not show that it is loaded.

@@ -5,6 +5,9 @@
     cross join lateral (
         select
             tracks.day,
+            case
+                when tracks.day = max(tracks.day) over () then 'last day' else to_char(tracks.day, 'YYYY-MM-DD')
+            end as day_name,
             sum(tracks.n_fixes) filter (where tracks.kind = 'measured') as n_fixes,
             min(tracks.started_at) as started_at,
             max(tracks.ended_at) as ended_at

@@ -14,13 +14,13 @@ models:
       - {name: radius_factor_68, description: What each claimed radius must be multiplied by to hold 68% of these fixes.}
 
   - name: error_distributions
-    description: One row per configuration, factor, level, measure and occupied bin of metres.
+    description: One row per configuration, factor, level, measure and distance, four to a factor of ten from 1 m to 10 km.
     data_tests:
       - grain: {arguments: {columns: [configuration, factor, level, measure, up_to_m]}, config: {tags: [thorough]}}
     columns:
       - {name: measure, description: "accuracy for the claimed radius, or error."}
-      - {name: up_to_m, description: "Upper edge of the bin, included."}
-      - {name: cumulative_share, description: Share of the fixes at or below that edge.}
+      - {name: up_to_m, description: "The distance in metres, to three digits."}
+      - {name: cumulative_share, description: Share of the fixes at or below it.}
 
   - name: sampled_errors
     description: One row per fix with ground truth. In a large workspace, a repeatable sample of about max_calibration_fixes.

@@ -27,6 +27,7 @@ models:
       - grain: {arguments: {columns: [device, day]}, config: {tags: [thorough]}}
     columns:
       - &day {name: day, description: The day in UTC.}
+      - &day_name {name: day_name, description: "The same as text, but 'last day' for the device's last, so that a filter's first value suits every device."}
       - {name: n_fixes, description: Usable measured fixes. Path points do not count.}
 
   - name: day_fixes
@@ -35,6 +36,7 @@ models:
       - grain: {arguments: {columns: [fix_id]}, config: {tags: [thorough]}}
     columns:
       - *day
+      - *day_name
       - {name: radius_68_m, description: Metres within which the true position lies 68% of the time. NULL with a reason.}
       - {name: radius_95_m, description: The same for 95%.}
       - {name: reason, description: Why there is no calibrated radius.}
@@ -47,6 +49,7 @@ models:
       - grain: {arguments: {columns: [device, day, started_at, activity]}, config: {tags: [thorough]}}
     columns:
       - *day
+      - *day_name
       - {name: activity, description: "stay, or the inferred mode of a leg: walk, bike, bus, car, rail or other."}
       - {name: duration_s, description: "Seconds from start to end, other days included."}
       - {name: length_m, description: Metres along a leg.}

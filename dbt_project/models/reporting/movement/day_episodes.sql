@@ -4,6 +4,7 @@ select
     devices.subject,
     devices.device,
     days.day,
+    days.day_name,
     episodes.*
 from {{ recorded_days() }}
 cross join

@@ -4,6 +4,7 @@ select
     devices.subject,
     devices.device,
     days.day,
+    days.day_name,
     fixes.fix_id,
     fixes.fixed_at,
     fixes.lon,

@@ -4,6 +4,7 @@ select
     devices.subject,
     devices.device,
     days.day,
+    days.day_name,
     coalesce(days.n_fixes, 0) as n_fixes,
     days.started_at,
     days.ended_at

@@ -1,0 +1,1 @@
+"""Dashboards: definitions/ describes them once, and a module per tool installs them."""
