@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench pack sql-reference
+.PHONY: demo test test-superset lint bench pack sql-reference
 
 demo: .venv/installed
 	$(BIN)/wayfix demo
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-superset: .venv/installed-dev .venv-superset/installed
+	$(BIN)/pytest tests/dashboards/browse_superset.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -39,3 +42,10 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
+
+SUPERSET_PYTHON ?= python3.11
+
+.venv-superset/installed: docker/superset/requirements.txt
+	$(SUPERSET_PYTHON) -m venv --clear .venv-superset
+	.venv-superset/bin/pip install --quiet --no-deps --requirement $<
+	touch $@

@@ -18,6 +18,7 @@ TOPICS = (
     "mobility",
     "matching",
     "destinations",
+    "dashboards",
     "toolbox",
     "privacy",
     "shapes",

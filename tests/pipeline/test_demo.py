@@ -1,11 +1,18 @@
 """The demo from files to report, with every dbt test, and the report in a real browser."""
 
+import pkgutil
+import re
 import shutil
 
+import psycopg
 import pytest
 from playwright.sync_api import sync_playwright
 
 from wayfix.build import run_dbt
+from wayfix.dashboards.definition import read_dashboards
+from wayfix.dashboards.queries import opening_queries
+from wayfix.dashboards.source import read_views
+from wayfix.report import sections
 from wayfix.simulate import experiment
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -18,6 +25,12 @@ def demo(new_case):
         yield case
 
 
+@pytest.fixture
+def dashboard_role(demo):
+    with psycopg.connect(demo.run("url", "--role", "dashboard").stdout.strip(), autocommit=True) as login:
+        yield login
+
+
 def test_the_simulated_errors_come_back(demo):
     fixes = experiment.simulate().fixes
     expected = fixes.assign(is_hit=fixes["error_m"] < fixes["accuracy_m"]).groupby("configuration")
@@ -28,6 +41,55 @@ def test_the_simulated_errors_come_back(demo):
         assert found.median_error_m == pytest.approx(own["error_m"].median(), rel=0.005)
         assert found.hit_rate_low < experiment.CONFIGURATIONS[name].hit_rate < found.hit_rate_high
         assert f"{found.hit_rate:.3f}" in demo.printed
+
+
+def test_only_the_two_phones_have_hit_rates(demo):
+    assert {device for (device,) in demo.rows("select distinct device from analytics.fix_errors")} == set(
+        experiment.PHONES
+    )
+
+
+def test_every_analysis_has_results(demo):
+    marts = demo.rows(
+        "select relname from pg_class where relnamespace = 'analytics'::regnamespace and relkind in ('r', 'v')"
+    )
+    empty = {name for (name,) in marts if not demo.value(f"select exists (select from analytics.{name})")}
+    # These only list kinds of record that the demo's files lack.
+    assert empty <= {"activity_records", "mode_labels", "provider_trips", "provider_visits", "wifi_observations"}
+    written = re.findall(r'<section id="(\w+)"', (demo.workspace.home / "report.html").read_text())
+    assert set(written) == {module.name for module in pkgutil.iter_modules(sections.__path__)}
+
+
+def test_no_reporting_view_is_empty_or_has_a_special_type(dashboard_role):
+    plain = r"text|boolean|smallint|integer|bigint|numeric|double precision|date|timestamp with time zone"
+    views = read_views(dashboard_role)
+    assert len(views) > 15
+    for name, view in views.items():
+        assert dashboard_role.execute(f"select from reporting.{name} limit 1").rowcount, name
+        assert all(re.fullmatch(plain, column.type) for column in view.columns.values()), name
+
+
+@pytest.mark.parametrize("key", read_dashboards())
+def test_no_chart_is_empty_or_reads_the_loaded_fixes(dashboard_role, key):
+    for title, query in opening_queries(dashboard_role, read_dashboards()[key]).items():
+        columns = zip(*dashboard_role.execute(query).fetchall(), strict=True)
+        assert {any(value is not None for value in column) for column in columns} == {True}, title
+        [(plan,)] = dashboard_role.execute(f"explain (format json) {query}")
+        assert not re.search("'Relation Name': '(fixes|int_fixes_located)'", str(plan)), title
+
+
+def test_the_views_of_days_add_up_to_the_marts(demo):
+    usable = "select count(*) from analytics.fixes where kind = 'measured' and is_usable and not is_reference"
+    assert demo.value("select count(*) from reporting.day_fixes") == demo.value(usable)
+    assert demo.value("select sum(n_fixes) from reporting.device_days") == demo.value(usable)
+    assert demo.value("select sum(length_m) from reporting.daily_travel") == pytest.approx(
+        demo.value("select sum(length_m) from analytics.legs")
+    )
+    # The phone is at home at both midnights of 5 March 2024.
+    first, *_, last = demo.rows(
+        "select * from reporting.day_episodes where device = 'android-phone' and day = '2024-03-05' order by started_at"
+    )
+    assert (first.started_at.day, first.place, last.ended_at.day, last.place) == (4, "home", 6, "home")
 
 
 def test_no_clock_offset_is_invented(demo):
@@ -45,10 +107,11 @@ def test_every_dbt_test_passes_and_the_sources_are_fresh(demo):
 def test_everything_public_is_described(demo):
     undescribed = demo.rows("""
         select oid::regclass::text from pg_class
-        where relnamespace = 'analytics'::regnamespace and relkind in ('r', 'v') and coalesce(obj_description(oid), '') = ''
+        where relnamespace::regnamespace::text in ('analytics', 'reporting') and relkind in ('r', 'v')
+            and coalesce(obj_description(oid), '') = ''
         union all
         select attrelid::regclass || '.' || attname from pg_attribute join pg_class on oid = attrelid
-        where relnamespace = 'analytics'::regnamespace and relkind in ('r', 'v') and attnum > 0
+        where relnamespace::regnamespace::text in ('analytics', 'reporting') and relkind in ('r', 'v') and attnum > 0
             and col_description(attrelid, attnum) is null
         union all
         select oid::regproc::text from pg_proc

@@ -58,6 +58,10 @@ class Filter(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     is_required: bool = False  # takes exactly one value, of those that earlier such filters leave; at first the first
     is_descending: bool = False
 
+    def sql(self, conditions: str = "") -> str:
+        values = f"select distinct {self.column} from reporting.{self.view} where ({self.where}) {conditions}"
+        return f"{values} order by 1{' desc' if self.is_descending else ''}"
+
 
 NOTICE = Chart("Access", "table", "access_status", width=GRID_WIDTH, height=1.3, columns={"Notice": "notice"})
 

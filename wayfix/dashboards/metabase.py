@@ -30,8 +30,7 @@ def install(api: Api, source: Source, order: Order) -> list[str]:
 
     parameters = []
     for each in dashboard.filters:
-        values = f"select distinct {each.column} from reporting.{each.view} where {each.where} order by 1"
-        card_id = save_card(f"Values of {each.title}", values, [], display="table", visualization_settings={})
+        card_id = save_card(f"Values of {each.title}", each.sql(), [], display="table", visualization_settings={})
         parameters.append(_parameter(each, card_id))
 
     dashcards: list[Json] = []
