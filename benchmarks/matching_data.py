@@ -92,7 +92,7 @@ def write_cabs(path: Path, files: Iterable[Path]) -> Path:
 
 
 def _fares(file: Path) -> Iterator[pd.DataFrame]:
-    """Those of four fixes or more that start a quarter of an hour after the last, so that a gap parts them."""
+    """Those of four fixes or more that start a quarter of an hour after the last, so that no route joins two."""
     fixes = pd.read_csv(file, sep=" ", names=["lat", "lon", "occupied", "unix"]).sort_values("unix")
     fixes["fare"] = fixes["occupied"].diff().ne(0).cumsum()
     last_s = 0

@@ -56,6 +56,8 @@ def move_costs(
         n_origins, n_goals = starts[hops.start[hop] + 1] - first_origin, starts[hops.end[hop] + 1] - first_goal
         first_move, limit_s = hops.move_starts[hop], LIMITS_S[hops.level[hop]]
         possible_s = model.max_haste * (hops.elapsed_s[hop] + model.haste_grace_s)
+        if network.is_speed_assumed[links[first_origin]]:
+            possible_s = np.inf
         per_beta, per_sigma = 1 / expected.beta_m[hop], 1 / expected.time_sigma_s[hop]
         # Nobody turns a corner at speed.
         turn_weight = 1 + (hops.straight_m[hop] / (hops.elapsed_s[hop] + 1) / model.cornering_mps) ** 2
