@@ -83,5 +83,7 @@ def fit_modes(plpy: Any, devices: str, limits: list[float]) -> str | None:
     model = trainer.fit(np.ones(len(trainer.modes), bool))
     if model is None:
         return None
+    scores = trainer.scores()
+    model.trust = scores.get("trust", model.trust)
     provenance = {"n_legs": model.n_labels, "modes": [MODES[mode] for mode in model.modes]}
-    return plain_json.dumps({"parameters": model.to_json(), "scores": trainer.scores(), "provenance": provenance})
+    return plain_json.dumps({"parameters": model.to_json(), "scores": scores, "provenance": provenance})

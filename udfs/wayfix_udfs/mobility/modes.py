@@ -21,8 +21,6 @@ COMMONNESS = np.array([1.0, 1.0, 1.0, 1.5, 0.7])
 LONGEST_INTERVAL_FOR_HALTS_S = 15.0
 BUS_WITHOUT_SEEN_HALTS = 0.4  # Only its halts tell a bus from a car in town, and cars are commoner.
 
-# With this many labelled legs, the learned model and the rules count the same.
-LABELS_TO_EQUAL_THE_RULES = 3
 # A device's habits count once it has about this many legs of a mode.
 LEGS_TO_SHOW_A_HABIT = 20.0
 _LEAST_PROBABILITY = 1e-3
@@ -62,12 +60,12 @@ class ModeModel:
     false_alarms: list[float]  # By mode, the probability that the rules give to it for a tenth of the labelled legs.
     forest: Forest
     atlas: Atlas
+    trust: float = 0.5  # The weight of the trees beside the rules.
 
     def predict(self, features: dict[str, Floats], shares: Floats) -> Floats:
         learned = self.forest.scores(np.column_stack([*(features[name] for name in self.features), shares]))
         ruled = by_rules(features)
-        trust = self.n_labels / (self.n_labels + LABELS_TO_EQUAL_THE_RULES)
-        scores = trust * learned + (1 - trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
+        scores = self.trust * learned + (1 - self.trust) * np.log(ruled[:, self.modes] + _LEAST_PROBABILITY)
         # A mode without labels is left to the rules, where they are surer of it than of legs labelled otherwise.
         probabilities = np.maximum(ruled - self.false_alarms, 0) / (1 + 1e-9 - np.array(self.false_alarms))
         probabilities[:, self.modes] = 0

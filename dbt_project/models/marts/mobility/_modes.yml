@@ -8,6 +8,7 @@ models:
       - {name: stored_at, description: When it was fitted.}
       - {name: n_labelled_legs, description: Labelled periods of ten fixes or more that it learned from.}
       - {name: modes, description: The modes that it has seen. The others are left to the rules.}
+      - {name: trust, description: "Weight of the learned trees beside the rules, from 0 to 1: the best of a few on held-out data."}
       - {name: held_out_by, description: "What the scores' folds keep apart: subject, or day with fewer than three subjects."}
       - {name: n_scored_legs, description: Labelled periods that a model without their fold could be scored on.}
       - {name: accuracy, description: "Share of those that it got right, from 0 to 1. NULL if there are none."}

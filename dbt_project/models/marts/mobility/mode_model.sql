@@ -46,6 +46,7 @@ select
     stored_at,
     (provenance ->> 'n_legs')::integer as n_labelled_legs,
     array(select jsonb_array_elements_text(provenance -> 'modes')) as modes,
+    (parameters ->> 'trust')::float8 as trust,
     scores ->> 'held_out_by' as held_out_by,
     (scores ->> 'n_legs')::integer as n_scored_legs,
     (scores ->> 'accuracy')::float8 as accuracy,
