@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.tracks import MONDAY_NOON_S, drawn, packed
 from wayfix.simulate.lives import simulate_life
-from wayfix.simulate.sensors import logger_fixes, timeline_fixes
+from wayfix.simulate.sensors import cell_records, logger_fixes, timeline_fixes
 from wayfix_udfs.mobility.jumps import find_jumps
 from wayfix_udfs.mobility.rows import episode_rows
 from wayfix_udfs.mobility.steps import distance_m
@@ -172,3 +172,15 @@ def test_bad_arguments_are_named():
     track[3, TIME] = 0
     with pytest.raises(ValueError, match="rising order"):
         episodes(track, "stay")
+
+
+def test_flips_between_cell_centres_are_not_trips():
+    life = simulate_life(5, 14, mode="car")
+    assert len(episodes(packed(cell_records(life, 5)), "trip")) == pytest.approx(len(life.visits) - 1, rel=0.2)
+
+
+def test_the_walk_up_to_a_wide_stay_belongs_to_the_trip():
+    # An hour at each of two spots 90 m apart, reached on foot past the second.
+    track = drawn((0, -700), (500, 0), (4100, 0), (4200, -90), (7800, -90), (8300, -790))
+    [(started_s, ended_s)] = spans(track, "stay")
+    assert (started_s, ended_s) == pytest.approx((500, 7800), abs=20)

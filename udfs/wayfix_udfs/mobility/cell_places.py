@@ -107,7 +107,7 @@ def find_cell_places(
     require_between(0.001, 1, min_dwell_share=min_dwell_share)
     require_between(0, 100, max_hops=max_hops)
     require_between(0, 1, ks_level=ks_level)
-    for label in routine or [None]:
+    for label in routine or [""]:
         require_one_of(LABELS, routine=label)
     check_workdays(workdays)
     if not columns[0] or not columns[1]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility import silences, stays
+from wayfix_udfs.mobility.flips import with_implied_radii
 from wayfix_udfs.mobility.jumps import find_jumps
 from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
@@ -38,7 +39,7 @@ class Episodes:
         self.thresholds = thresholds
         track = np.require(track, np.float64, ["C", "A", "W"])  # One array type, so that the kernels compile once.
         self.jumps = find_jumps(track, float(thresholds.max_speed_mps))
-        self.track = np.delete(track, self.jumps, axis=0) if len(self.jumps) else track
+        self.track = with_implied_radii(np.delete(track, self.jumps, axis=0) if len(self.jumps) else track)
         radius_m = float(thresholds.radius_m)
         self.steps = silences.classify_steps(
             self.track,

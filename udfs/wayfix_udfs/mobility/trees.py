@@ -31,7 +31,8 @@ class Forest(NamedTuple):
 def _sum_leaves(inputs: Floats, roots: NDArray[np.int64], nodes: Floats) -> Floats:
     scores = np.zeros((len(inputs), roots.shape[1]))
     for row in range(len(inputs)):
-        for (_, kind), node in np.ndenumerate(roots):
+        for (_, kind), root in np.ndenumerate(roots):
+            node = int(root)
             while nodes[node, FEATURE] >= 0:
                 value = inputs[row, int(nodes[node, FEATURE])]
                 branch = IF_MISSING if np.isnan(value) else LEFT if value <= nodes[node, VALUE] else RIGHT

@@ -118,7 +118,7 @@ def _places(device: str, places: Sequence[Row]) -> Markup:
     return table(rows, columns, f"{device}: main places{' from cells' * (places[0]['kind'] == 'cell')}")
 
 
-def _layers(places: Sequence[Row], legs: Sequence[Row]) -> list[Layer]:
+def _layers(places: Sequence[Row], legs: Sequence[Row]) -> Sequence[Layer]:
     layers = {what: Layer(_name(what), shade) for what, shade in reversed(COLOURS.items())}
     for leg in legs:
         if leg["line"]:

@@ -21,7 +21,7 @@ models:
       - &duration {name: duration_s, description: Seconds from start to end.}
       - &unobserved {name: unobserved_s, description: "Seconds of that in gaps, when nothing was recorded."}
       - {name: is_inferred, description: "Whether the stay includes a gap, in which the device could have been elsewhere."}
-      - {name: accuracy_m, description: "Radius that its fixes claimed, weighted as for the centre. NULL if they claimed none."}
+      - {name: accuracy_m, description: "Radius that its fixes claimed, weighted as for the centre, or that their flips between cells imply. Otherwise NULL."}
       - &zone {name: time_zone, description: IANA time zone at the coordinates.}
       - &local_start {name: local_start, description: started_at on the local clock.}
       - {name: local_end, description: ended_at on the local clock.}

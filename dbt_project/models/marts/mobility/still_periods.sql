@@ -31,9 +31,10 @@ windows as (
         judged.is_still,
         interval '0' as longest_pause
     from scans
-    cross join lateral wayfix.stillness_by_wifi(
-        scans.times, scans.transmitters, min_similarity => {{ setting('min_wifi_similarity') }}
-    ) as judged
+    cross join
+        lateral wayfix.stillness_by_wifi(
+            scans.times, scans.transmitters, min_similarity => {{ setting('min_wifi_similarity') }}
+        ) as judged
     union all
     select
         records.device_id,
@@ -43,9 +44,10 @@ windows as (
         judged.is_still,
         interval '15 minutes' as longest_pause
     from records
-    cross join lateral wayfix.stillness_by_cells(
-        records.times, records.cells, max_cells => {{ setting('max_still_cells') }}
-    ) as judged
+    cross join
+        lateral wayfix.stillness_by_cells(
+            records.times, records.cells, max_cells => {{ setting('max_still_cells') }}
+        ) as judged
     where judged.is_still is not null
 ),
 
