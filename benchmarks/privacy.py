@@ -11,7 +11,7 @@ from benchmarks.harness import Bench
 from wayfix.report.sections.privacy import NEAR_ZERO
 from wayfix.simulate.drivers import write_drivers
 
-N_DRIVERS, DAYS = 200, 32
+N_DRIVERS, DAYS = 200, 40
 IN_THE_TALK = {"gaussian_noise": "5,000 m", "grid": "2,000 m", "cloak": "1,000 m"}
 AUDIT = ("--select", "+marts.privacy")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
+from wayfix.errors import WayfixError
 from wayfix.rebuild import build_with, settings_in_force
 from wayfix.workspace import Workspace
 
@@ -29,7 +30,7 @@ def forget(workspace: Workspace, connection: psycopg.Connection, subject: str) -
     loads = "select path, load_id, n_loaded from raw.loads"
     before = set(connection.execute(loads))
 
-    n_rows = dict(connection.execute("select * from wayfix.forget(%s)", [subject]).fetchall())
+    n_rows: dict[str, int] = dict(connection.execute("select * from wayfix.forget(%s)", [subject]).fetchall())
     # Deleted rows stay in a table's files until it is rewritten.
     for table in dict.fromkeys([*n_rows, *_ALWAYS_REWRITTEN, *_STATISTICS]):
         connection.execute(sql.SQL("vacuum full {}").format(sql.SQL(table)))
@@ -39,8 +40,11 @@ def forget(workspace: Workspace, connection: psycopg.Connection, subject: str) -
     telling = connection.execute("select distinct path from raw.loads where concat(path, ' ', member) ~* %s", [names])
     erasure = Erasure(n_rows, files, sorted(path for (path,) in telling))
 
-    if was_built:
-        build_with(workspace, settings)
-    for view in views:
-        connection.execute(sql.SQL("refresh materialized view {}").format(sql.SQL(view)))
+    try:
+        if was_built:
+            build_with(workspace, settings)
+        for view in views:
+            connection.execute(sql.SQL("refresh materialized view {}").format(sql.SQL(view)))
+    except (WayfixError, psycopg.Error) as error:
+        raise WayfixError(f"the subject is erased, but what was derived is not all built again: {error}") from error
     return erasure

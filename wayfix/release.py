@@ -69,7 +69,7 @@ def _audit(connection: psycopg.Connection, policy: str) -> dict[str, Any]:
     def figures(row: dict[str, Any], names: tuple[str, ...]) -> dict[str, float | None]:
         return {name: row[name] and round(row[name], 3) for name in names}
 
-    meanings = dict(connection.execute(_MEANINGS, [[*_ATTACK, *_OVERALL]]).fetchall())
+    meanings: dict[str, str] = dict(connection.execute(_MEANINGS, [[*_ATTACK, *_OVERALL]]).fetchall())
     return {
         "policy": {name: value for name, value in settings.items() if value is not None},
         "is_simulated": is_simulated,

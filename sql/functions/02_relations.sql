@@ -59,6 +59,20 @@ return array(
     where pg_description.objoid = view_oid and pg_description.classoid = 'pg_class'::regclass
 ) || wayfix._grant_statements(view_oid);
 
+-- Creating a view can run its author's code, such as a domain's check. Unlike SET ROLE, this leaves that no way back.
+create or replace function wayfix._execute_as(author regrole, script text)
+returns void
+language plpgsql volatile parallel unsafe
+as $$
+begin
+    create function pg_temp.wayfix_execute(script text) returns void
+    language plpgsql security definer as 'begin execute script; end';
+    execute format('alter function pg_temp.wayfix_execute(text) owner to %s', coalesce(author::text, 'current_user'));
+    execute 'select pg_temp.wayfix_execute($1)' using script;
+    drop function pg_temp.wayfix_execute(text);
+end
+$$;
+
 -- Never drops with CASCADE. Views on the relation are taken down and put back; if one of an analyst's no longer
 -- fits, or anything else depends on the relation, the transaction fails and all stays as it was.
 create or replace function wayfix._recreate(old regclass, create_statement text)
@@ -83,6 +97,10 @@ begin
     )
     select coalesce(jsonb_agg(
         jsonb_build_object(
+            'owner', (
+                select relowner::regrole from pg_class
+                where oid = view_oid and has_schema_privilege(relowner, relnamespace, 'create')
+            ),
             'name', view_oid::regclass::text, 'script', array_to_string(wayfix._view_statements(view_oid), '; ')
         ) order by depth
     ), '[]')
@@ -97,7 +115,7 @@ begin
 
     for saved in select jsonb_array_elements(views) loop
         begin
-            execute saved ->> 'script';
+            perform wayfix._execute_as((saved ->> 'owner')::regrole, saved ->> 'script');
         exception when others then
             -- dbt makes its own views again later in the build.
             delete from wayfix.built_relations where relation = saved ->> 'name';

@@ -10,7 +10,7 @@ begin
             'policy must be one of %s, not %L',
             (select string_agg(policy, ', ' order by policy) from wayfix.release_policies), name
         );
-    elsif to_regclass('intermediate.int_homes_guessed') is null or exists (select from wayfix.outdated_relations()) then
+    elsif to_regclass('analytics.privacy_tradeoffs') is null or exists (select from wayfix.outdated_relations()) then
         raise object_not_in_prerequisite_state using
             message = 'the results are behind the loaded files: run `wayfix build` first';
     end if;

@@ -242,3 +242,16 @@ def test_tcp_is_opened_on_request_for_roles_with_their_password(tmp_path):
         assert wayfix("sql", "--csv", "select current_setting('listen_addresses') = '' as closed") == "closed\nt"
     finally:
         wayfix("stop")
+
+
+def test_an_analysts_view_is_put_back_with_the_analysts_rights(case):
+    case.connection.execute("select wayfix._shape('analytics.mart', 'table', 'select 1 as a')")
+    case.connection.execute("select wayfix._grant_on_built('analytics.mart')")
+    with logged_in(case, "analyst") as analyst:
+        analyst.connection.execute("""
+            create domain sandbox.noted as integer check (set_config('test.ran_as', current_user, false) <> '');
+            create view sandbox.mine as select a, '{1}'::sandbox.noted[] as noted from analytics.mart
+        """)
+        case.connection.execute("select wayfix._shape('analytics.mart', 'table', 'select 1 as a, 2 as b')")
+        assert analyst.rows("table sandbox.mine") == []
+    assert case.value("select current_setting('test.ran_as') = wayfix.role_name('analyst')")

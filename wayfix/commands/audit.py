@@ -38,7 +38,7 @@ def command() -> None:
     workspace = Workspace.current()
     click.echo("Building, and trying each defence at each strength", err=True)
     with workspace.connect() as connection:
-        build_with(workspace, settings_in_force(connection) | {"refit": ["privacy_sweep"]})
+        build_with(workspace, settings_in_force(connection) | {"refit": "[privacy_sweep]"})
         if not connection.execute("select from analytics.home_guesses limit 1").rowcount:
             raise click.ClickException("there are no tracks to audit")
         for title, query in TABLES.items():

@@ -31,7 +31,8 @@ def upgrade() -> None:
     op.execute("""
         comment on table wayfix.release_policies is
             'Named sets of defences, which act in the order of the columns. NULL leaves one out.';
-        insert into wayfix.release_policies (policy, cloak_m, grid_m, interval_s, k, pseudonym_s, max_found_share) values
+        insert into wayfix.release_policies (policy, cloak_m, grid_m, interval_s, k, pseudonym_s, max_found_share)
+        values
             ('pseudonymous', null, null, null, null, null, 1),
             ('research', 1000, 250, 60, null, null, 0.05),
             ('public', 1000, null, 3600, 5, 3600, 0.02);

@@ -11,7 +11,7 @@ from wayfix_udfs.mobility import stays
 from wayfix_udfs.mobility.episodes import Episodes
 from wayfix_udfs.mobility.zones import time_zone
 from wayfix_udfs.packed import LAT, LON, TIME, Floats
-from wayfix_udfs.privacy.cells import cells_of, groups_of, run_starts
+from wayfix_udfs.privacy.cells import groups_of, run_starts
 from wayfix_udfs.privacy.defences import points_of
 
 FINDERS = ("last_destination", "weighted_median", "largest_cluster", "best_time")
@@ -20,16 +20,17 @@ DAY_S, HOUR_S = 86_400, 3600
 DAY_ENDS_S = 3 * HOUR_S
 CLUSTER_RADIUS_M = 50.0
 AT_HOME_M = 100.0
-_ZONE_CELL_M = 10_000
+_ZONE_CELL_DEG = 0.1
 
 
 class Clock:
     """Local time along a track."""
 
     def __init__(self, track: Floats) -> None:
-        cells, hours = cells_of(track, _ZONE_CELL_M), track[:, TIME] // HOUR_S
-        firsts = run_starts(cells, hours)
-        cell, samples = groups_of(cells[firsts])
+        columns, rows = (np.floor(track[:, axis] / _ZONE_CELL_DEG) for axis in (LON, LAT))
+        hours = np.floor(track[:, TIME] / HOUR_S)
+        firsts = run_starts(columns, rows, hours)
+        cell, samples = groups_of(columns[firsts], rows[firsts])
         zones = [ZoneInfo(time_zone((lon + 180) % 360 - 180, lat)) for lon, lat in track[firsts[samples], :2].tolist()]
         self._from_s = hours[firsts] * HOUR_S
         offsets = [
@@ -51,11 +52,10 @@ def _median(positions: Floats, weights: Floats | None = None) -> Floats:
     if np.ptp(lon) > 180:
         middle = np.angle(np.average(np.exp(1j * np.radians(lon)), weights=weights), deg=True)
         lon = (lon - middle + 180) % 360 + middle - 180
-    if weights is None:
-        lon, lat = np.median([lon, lat], axis=1)
-    else:
-        lon, lat = (_weighted_median(values, weights) for values in (lon, lat))
-    return np.array([(lon + 180) % 360 - 180, lat])
+    x, y = (
+        np.median([lon, lat], axis=1) if weights is None else (_weighted_median(each, weights) for each in (lon, lat))
+    )
+    return np.array([(x + 180) % 360 - 180, y])
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:

@@ -32,6 +32,8 @@ _HOMES = """
         union all select subject_id, home_lon, home_lat, 1 from raw.subject_details where home_lon is not null
         union all select subject_id, lon, lat, 2 from analytics.places where label = 'home'
         union all select subject_id, lon, lat, 3 from intermediate.int_homes_guessed where finder = 'last_destination'
+        union all select subject_id, lon, lat, 4 from analytics.home_guesses
+        where finder = 'largest_cluster' and error_m is null
     ) as homes order by rank, lon, lat
 """
 _ADDRESSES = """

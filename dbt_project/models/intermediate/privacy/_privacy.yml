@@ -18,3 +18,8 @@ models:
     description: The sweep as one JSON value. No row if the present data has not been swept.
     data_tests:
       - grain: {arguments: {columns: [name]}, config: {tags: [thorough]}}
+
+  - name: int_areas_visited
+    description: One row per cell of 0.01 degrees with a stay.
+    data_tests:
+      - grain: {arguments: {columns: [lon, lat]}, config: {tags: [thorough]}}

@@ -1,7 +1,7 @@
 {{ config(versioned_by='content') }}
 
 -- Kept like a fitted model, so that a sweep which was asked for outlasts later builds for as long as it is true.
--- depends_on: {{ ref('settings') }} {{ source('raw', 'addresses') }}
+-- depends_on: {{ ref('settings') }} {{ ref('home_guesses') }}
 
 {% set inputs %}
     select

@@ -39,7 +39,7 @@ select
     guessed.households,
     case
         when actual.lon is not null
-            then (guessed.address_lon, guessed.address_lat) is not distinct from (actual.address_lon, actual.address_lat)
+            then coalesce(guessed.address_lon = actual.address_lon and guessed.address_lat = actual.address_lat, false)
     end as is_right_address
 from guesses
 left join nearest as guessed on guesses.lon = guessed.lon and guesses.lat = guessed.lat
