@@ -70,8 +70,10 @@ def _drivers(bench: Bench) -> None:
         bench.record("fastmob home_location, from a frame in memory", result)
         release_s = bench.wayfix(workspace, "release", bench.scratch / "release", "--policy", "research")
         bench.record("`wayfix release --policy research`", f"{release_s:.0f} s")
-        forget_s = bench.wayfix(workspace, "forget", "motorist-001", "--yes")
-        bench.record("`wayfix forget`, with its full build", f"{forget_s:.0f} s")
+        with workspace.connect() as connection:
+            started = time.perf_counter()
+            connection.execute("select from wayfix.forget(%s)", ["motorist-001"])
+            bench.record("wayfix.forget, without the build that follows", f"{time.perf_counter() - started:.1f} s")
 
 
 def _geolife(bench: Bench, data: Path) -> None:
