@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -110,3 +111,13 @@ def test_labels_outweigh_the_rules_for_someone_else():
     trips = trips_of(life(2)[1])
     assert main_mode(find_legs(trips, None)) == "bus"
     assert main_mode(find_legs(trips, ModeModel.from_json(json.loads(stored)))) == "rail"
+
+
+def test_no_labels_make_a_drive_a_walk():
+    # The two labels are swapped.
+    knots = np.cumsum([(0, 0), *[(600, 800), (600, 7000)] * 10], axis=0)
+    labels = [(*(MONDAY_NOON_S + knots[leg : leg + 2, 0]), (3, 0)[leg % 2]) for leg in range(20)]
+    found = Episodes(drawn(*knots, every_s=5, noise_m=2), THRESHOLDS)
+    trainer = Trainer(list(examples_of("anna", "logger", found, np.array(labels))))
+    model = replace(trainer.fit(np.ones(len(trainer.modes), bool)), trust=1)
+    assert find_legs([drawn((0, 0), (600, 7000), every_s=5, noise_m=2)], model).modes() != ["walk"]

@@ -32,7 +32,7 @@ def test_clusters_are_in_metres_anywhere(db, method, origin):
 def test_homes_and_their_periods(db, away, homes):
     starts = [MONDAY.replace(tzinfo=None) + timedelta(day, hours=19) for day in range(60)]
     places = [1 + (day in away) for day in range(60)]
-    query = "select place, first_day - %s as a, last_day - %s as b from wayfix.label_places(%s, %s, %s) where label = 'home'"
+    query = "select place, first_day - %s as a, last_day - %s as b from wayfix.label_places(%s, %s, %s)"
     rows = db.rows(query, *[date(2024, 3, 4)] * 2, places, starts, [start + timedelta(hours=12) for start in starts])
     assert np.array(rows) == pytest.approx(np.array(homes), abs=1)
 

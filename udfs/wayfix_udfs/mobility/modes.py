@@ -18,6 +18,7 @@ CRUISING_SPREAD = np.array([0.35, 0.3, 0.3, 0.5, 0.5])  # Of the logarithm.
 HALTS_PER_KM = np.array([1.2, 1.0, 1.8, 0.6, 0.4])
 STRAIGHTNESS = np.array([0.8, 0.8, 0.75, 0.75, 0.92])
 COMMONNESS = np.array([1.0, 1.0, 1.0, 1.5, 0.7])
+FASTEST_MEAN_MPS = np.array([4.5, 13.0, 35.0, 70.0, np.inf])
 LONGEST_INTERVAL_FOR_HALTS_S = 15.0
 BUS_WITHOUT_SEEN_HALTS = 0.4  # Only its halts tell a bus from a car in town, and cars are commoner.
 
@@ -70,7 +71,10 @@ class ModeModel:
         probabilities = np.maximum(ruled - self.false_alarms, 0) / (1 + 1e-9 - np.array(self.false_alarms))
         probabilities[:, self.modes] = 0
         probabilities[:, self.modes] = softmax(scores) * (1 - probabilities.sum(axis=1, keepdims=True))
-        return probabilities
+        # Trees cannot know what lies beyond their labels, such as that nobody walks at 20 km/h.
+        pace_mps = np.nan_to_num(features["mean_speed_mps"] * features["smoothness"])
+        probabilities = np.where(pace_mps[:, None] > FASTEST_MEAN_MPS, 0, probabilities) + _LEAST_PROBABILITY * ruled
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"atlas": self.atlas.to_json()}
