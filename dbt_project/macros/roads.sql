@@ -47,3 +47,24 @@
         case profiles.profile when 'car' then edges.car_oneway when 'bike' then edges.bike_oneway else edges.foot_oneway end
         <> directions.against
 {% endmacro %}
+
+{# The routes between the ends of the rows of a CTE named drives, with one call of the router for each device. #}
+{% macro planned_by_device(method) %}
+    select
+        drivers.device_id,
+        found.*
+    from (
+        select
+            own.device_id,
+            array_agg(own.source) as sources,
+            array_agg(own.target) as targets,
+            jsonb_agg(own.boxes::text[]) as boxes
+        from drives as own
+        group by own.device_id
+    ) as drivers
+    cross join lateral wayfix._planned_routes(
+        wayfix._planning_query('{{ method }}', 'car', wayfix._all_boxes(drivers.boxes)),
+        drivers.sources,
+        drivers.targets
+    ) as found
+{% endmacro %}

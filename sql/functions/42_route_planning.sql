@@ -78,14 +78,16 @@ begin
 end
 $$;
 
--- The inefficiency ratio of Letchner, Krumm and Horvitz. A trip over twice as long as need be had another purpose.
+-- The inefficiency ratio of Letchner, Krumm and Horvitz, with two departures. It is taken where the driven and fastest
+-- routes differ, since a discount on what they share cannot part them; and it is the lower quartile, since the mean
+-- would explain only half of the driver's choices. A way over twice as long as need be had another purpose.
 create or replace function wayfix._efficiency(device_id integer, without_trip_id bigint)
 returns float8
 language plpgsql stable parallel safe
 as $$
 begin
     return (
-        select coalesce(avg(efficiency::numeric), 1)
+        select coalesce(percentile_cont(0.25) within group (order by efficiency), 1)
         from intermediate.int_drives_rated as drives join raw.devices using (subject_id, device_id)
         where drives.device_id = $1 and trip_id is distinct from without_trip_id and efficiency >= 0.5
     );

@@ -73,7 +73,8 @@ class Streets:
         for _ in range(n_drives):
             costs = self._time_s * rng.lognormal(0, whim, len(self._time_s))
             for _ in range(_TRIES):
-                links = self._route(*rng.choice(self._connected, 2, replace=False), costs)
+                origin, destination = rng.choice(self._connected, 2, replace=False)
+                links = self._route(origin, destination, costs)
                 if self._length_m[links].sum() >= min_length_m:
                     break
             else:
@@ -129,7 +130,7 @@ def grid_town(lon: float, lat: float, n_blocks: int, seed: int, block_m: float =
         np.hypot(east_m, north_m),
     )
     corners = np.stack([lons, lats], axis=-1).round(7)
-    rows = []
+    rows: list[tuple[int, bool, int, str]] = []
     for streets in (corners, corners.transpose(1, 0, 2)):
         for number, street in enumerate(streets):
             is_oneway = number % 2 == 1 and number < n_blocks

@@ -81,7 +81,7 @@ def pieces_of(
     snapped_starts = starts_of(np.bincount(piece[is_near], minlength=len(counts))).tolist()
     edge_ids = network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)]
     passages = np.column_stack([edge_ids, traced.passages[:, 2] - traced.passages[:, 1], times_s])
-    line = np.column_stack(np.round(lon_lat(traced.line[:, :3]), _DECIMALS))
+    line = np.column_stack(lon_lat(traced.line[:, :3])).round(_DECIMALS)
     sigma_m = np.add.reduceat(keys.sigma_m[chain.key], chain_starts[:-1]) / np.diff(chain_starts)
     length_m = np.append(0, traced.passages[:, 2])[traced.passage_starts[1:]]
     figures = np.column_stack([keys.time_s[first_key], keys.time_s[last_key], length_m, confidence, sigma_m]).tolist()

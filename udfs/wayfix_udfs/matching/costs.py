@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wayfix_udfs.matching.arrays import Ints, norms, owners_of
 from wayfix_udfs.matching.candidates import Candidates
@@ -45,7 +46,7 @@ def emission_costs(candidates: Candidates, keys: KeyPoints, model: Model) -> tup
 @njit(cache=True, error_model="numpy")
 def move_costs(
     hops: Hops, moves: Moves, candidates: Candidates, network: Network, expected: Expectations, model: Model
-) -> tuple[Floats, Ints]:
+) -> tuple[NDArray[np.floating], NDArray[np.integer]]:
     """Each move's cost, and the row of the candidate that it really sets out from: its twin's after a U-turn."""
     costs, departures = np.empty(len(moves.pair), np.float32), np.empty(len(moves.pair), np.int8)
     starts, links, offsets_m = candidates.starts, candidates.link, candidates.offset_m

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayfix_udfs.matching.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.assembly import Chain, Piece, Traced, pieces_of, trace
@@ -29,8 +30,8 @@ class Match(NamedTuple):
 class _Solution(NamedTuple):
     hops: Hops
     moves: Moves
-    costs: Floats
-    departures: Ints
+    costs: NDArray[np.floating]
+    departures: NDArray[np.integer]
     decoding: Decoding
 
 
@@ -44,7 +45,7 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
     matches = [Match([], model.max_off_road_cost) for _ in tracks]
     is_doubtful = np.zeros(len(keys.track), bool)
     for is_last_round in (False, True):
-        candidates = _candidates(keys, is_doubtful, index, model)
+        candidates = _candidates(keys, is_doubtful, index, network, model)
         hops = hops_between(keys, candidates, is_doubtful, top_levels, profile, model)
         solution = _solve(hops, keys, candidates, len(tracks), network, table, profile, model)
         counts = np.bincount(keys.track, minlength=len(tracks))
@@ -59,7 +60,7 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
         if is_last_round or not is_doubtful.any():
             break
         again = np.flatnonzero(np.isin(keys.track, keys.track[is_doubtful]))
-        keys, is_doubtful = KeyPoints(*(column[again] for column in keys)), is_doubtful[again]
+        keys, is_doubtful = KeyPoints._make(column[again] for column in keys), is_doubtful[again]
     table.save()
     return matches
 
@@ -71,14 +72,31 @@ def _is_sparse(keys: KeyPoints, model: Model) -> Bools:
     return medians(steps_m, track, keys.track.max(initial=0) + 1)[keys.track] > model.long_hop_m
 
 
-def _candidates(keys: KeyPoints, is_doubtful: Bools, index: RoadIndex, model: Model) -> Candidates:
+def _candidates(keys: KeyPoints, is_doubtful: Bools, index: RoadIndex, network: Network, model: Model) -> Candidates:
     """Long hops are dear to route, so a sparse track gets only the likeliest roads until those prove doubtful."""
     is_first = np.diff(keys.track, prepend=-1) != 0
     is_narrow = _is_sparse(keys, model) & ~is_doubtful
     wide_m = np.maximum(model.min_shortlist_m, model.shortlist_sigmas * keys.sigma_m)
     shortlist_m = np.where(is_narrow, np.maximum(model.min_narrow_m, model.narrow_sigmas * keys.sigma_m), wide_m)
     radius_m = np.maximum(model.min_radius_m, (model.radius_sigmas + 1) * keys.sigma_m)
-    return index.near(keys.points, radius_m, shortlist_m, is_first | is_doubtful, model.max_candidates)
+    found = index.near(keys.points, radius_m, shortlist_m, is_first | is_doubtful, model.max_candidates)
+
+    # Nor do they get links that head against both the hop before and the hop after, unless there are no others.
+    hops = np.diff(keys.points, axis=0, prepend=keys.points[:1])
+    hops *= (~is_first / (norms(hops) + 1e-9))[:, None]
+    key = owners_of(found.starts)
+    asked = np.flatnonzero(is_narrow[key])
+    link = found.link[asked]
+    cosines = [
+        np.einsum("ij,ij->i", headings[link], each[key[asked]])
+        for headings in (network.first_heading, network.last_heading)
+        for each in (hops, np.roll(hops, -1, axis=0))
+    ]
+    is_kept = np.ones(len(key), bool)
+    is_kept[asked] = np.max(cosines, axis=0) > model.contrary_cosine
+    is_kept |= np.bincount(key, is_kept, len(is_first))[key] == 0
+    counts = np.bincount(key[is_kept], minlength=len(is_first))
+    return Candidates(starts_of(counts), *(column[is_kept] for column in found[1:]))
 
 
 def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Ints, Floats]:

@@ -39,6 +39,7 @@ class Model(NamedTuple):
     long_hop_m: float = 150.0
     min_narrow_m: float = 15.0
     narrow_sigmas: float = 1.5
+    contrary_cosine: float = -0.3
     max_candidates: int = 16
 
     # Newson and Krumm's distance term: the scale of |route - straight line| grows with the step.

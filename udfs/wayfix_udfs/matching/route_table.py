@@ -66,7 +66,7 @@ class RouteTable:
         self._trees: dict[int, bytes] = {}
         self._learnt: set[int] = set()
         # Zeros take no memory until they are touched, however large the network.
-        self._link_by_id = np.zeros(network.link_ids.max(initial=0) + 1, np.int32)
+        self._link_by_id = np.zeros(network.link_ids.max(initial=0) + 1, np.int64)
         self._link_by_id[network.link_ids] = np.arange(1, len(network.link_ids) + 1)
 
     def routes(self, pairs: Pairs) -> Routes:
@@ -93,8 +93,8 @@ class RouteTable:
         trees = [self._trees[id_] for id_ in self._network.vertex_ids[pairs.source[group_starts[:-1]]].tolist()]
         tree_starts = starts_of(np.array([len(tree) // _ENTRY.itemsize for tree in trees], np.int64))
         entries = np.frombuffer(b"".join(trees), _ENTRY)
-        is_answered, *routes = _walk(pairs, group_starts, tree_starts, entries, self._link_by_id, self._network)
-        return is_answered, Routes(*routes)
+        walked = _walk(pairs, group_starts, tree_starts, entries, self._link_by_id, self._network)
+        return walked[0], Routes(*walked[1:])
 
     def _neighbourhoods(self, pairs: Pairs, members: Ints) -> Iterator[Ints]:
         """The router clears its whole graph for every source, so far-flung or many sources go in several calls."""

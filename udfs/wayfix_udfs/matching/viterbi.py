@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wayfix_udfs.matching.arrays import Ints
 from wayfix_udfs.matching.lattice import Hops
@@ -29,7 +30,7 @@ def decode(
     hop_starts: Ints,
     emissions: Floats,
     off_road: Floats,
-    costs: Floats,
+    costs: NDArray[np.floating],
     model: Model,
 ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
     """The fields of a Decoding. `hop_starts` groups the hops by their end, and `starts` the candidates by key point."""

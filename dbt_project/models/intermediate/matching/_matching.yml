@@ -63,4 +63,4 @@ models:
       - *target
       - {name: edges, description: Directed edges driven.}
       - {name: fastest_edges, description: Directed edges of the fastest route.}
-      - {name: efficiency, description: "Time of the fastest route over that of the driven one, both in clear traffic."}
+      - {name: efficiency, description: "Time of the fastest route over that of the driven one where they differ, in clear traffic. 1 if they do not."}

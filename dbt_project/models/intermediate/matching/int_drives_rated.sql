@@ -49,21 +49,7 @@ drives as (
 
 -- The router reads {{ ref('road_links') }}.
 fastest as (
-    select
-        drivers.device_id,
-        planned.*
-    from (
-        select
-            device_id,
-            array_agg(source) as sources,
-            array_agg(target) as targets,
-            jsonb_agg(boxes::text[]) as boxes
-        from drives
-        group by device_id
-    ) as drivers
-    cross join lateral wayfix._planned_routes(
-        wayfix._planning_query('fastest', 'car', wayfix._all_boxes(drivers.boxes)), drivers.sources, drivers.targets
-    ) as planned
+    {{ planned_by_device('fastest') }}
 )
 
 select
@@ -74,5 +60,15 @@ from drives
 inner join
     fastest
     on drives.device_id = fastest.device_id and drives.source = fastest.source and drives.target = fastest.target
-cross join lateral wayfix._measured(fastest.edges) as by_router
-cross join lateral wayfix._measured(drives.edges) as driven
+cross join lateral wayfix._measured(array(
+    select unnest(fastest.edges)
+    except
+    select unnest(drives.edges)
+    order by 1
+)) as by_router
+cross join lateral wayfix._measured(array(
+    select unnest(drives.edges)
+    except
+    select unnest(fastest.edges)
+    order by 1
+)) as driven

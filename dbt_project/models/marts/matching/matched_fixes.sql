@@ -1,10 +1,7 @@
 {{ config(materialized='kept_view', refill_by='device') }}
 
 select
-    routes.subject,
-    routes.device,
-    routes.subject_id,
-    routes.device_id,
+    {{ device_columns('routes') }},
     routes.trip_id,
     routes.piece,
     fixes.*

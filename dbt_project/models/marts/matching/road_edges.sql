@@ -18,7 +18,9 @@ superseded as (
             road_id,
             rank() over (partition by st_asbinary(geom) order by load_id desc) as age
         from {{ source('raw', 'roads') }}
-        where node_ids is null and (select min(maps.load_id) < max(maps.load_id) from {{ source('raw', 'roads') }} as maps)
+        where
+            node_ids is null
+            and (select min(maps.load_id) < max(maps.load_id) from {{ source('raw', 'roads') }} as maps)
     ) as ways
     where age > 1
 ),
@@ -92,7 +94,9 @@ edges as (
         roads.name,
         case
             when
-                {{ is_open(['motorcar', 'motor_vehicle'], ['vehicle', 'access'], 'coalesce(classes.car_kmh > 0, true)') }}
+                {{ is_open(
+                    ['motorcar', 'motor_vehicle'], ['vehicle', 'access'], 'coalesce(classes.car_kmh > 0, true)'
+                ) }}
                 then roads.oneway
         end as car_oneway,
         least(

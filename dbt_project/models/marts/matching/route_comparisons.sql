@@ -18,23 +18,9 @@ plans as (
         drives.trip_id,
         'shortest' as method,
         planned.edges
-    from (
-        select
-            device_id,
-            array_agg(source) as sources,
-            array_agg(target) as targets,
-            jsonb_agg(boxes::text[]) as boxes
-        from drives
-        group by device_id
-    ) as drivers
-    cross join
-        lateral wayfix._planned_routes(
-            wayfix._planning_query('shortest', 'car', wayfix._all_boxes(drivers.boxes)),
-            drivers.sources,
-            drivers.targets
-        ) as planned
+    from ({{ planned_by_device('shortest') }}) as planned
     inner join drives
-        on drivers.device_id = drives.device_id and planned.source = drives.source and planned.target = drives.target
+        on planned.device_id = drives.device_id and planned.source = drives.source and planned.target = drives.target
     union all
     -- These costs differ from trip to trip, since each is left out of the speeds and habits.
     select
