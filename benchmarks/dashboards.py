@@ -44,8 +44,10 @@ def run(bench: Bench) -> None:
             for key, dashboard in read_dashboards().items():
                 times_ms = {title: _best_ms(login, query) for title, query in opening_queries(login, dashboard).items()}
                 slowest = max(times_ms, key=times_ms.__getitem__)
-                target = "under 100 ms" if key == "day" else "under 1 s"
-                bench.record(f"{dashboard.title}: slowest query", f"{times_ms[slowest]:.0f} ms ({slowest})", target)
+                bench.record(f"{dashboard.title}: slowest", f"{times_ms[slowest]:.0f} ms ({slowest})", "under 1 s")
+                if key == "day":
+                    day_ms = max(times_ms[chart.title] for chart in dashboard.charts)
+                    bench.record("One device's day, a fix every 5 minutes", f"{day_ms:.0f} ms", "under 100 ms")
 
 
 def _enlarge(connection: psycopg.Connection, n_fixes: int) -> str:

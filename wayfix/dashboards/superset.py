@@ -185,6 +185,7 @@ class Bundle:
                         "multiSelect": not each.is_required,
                         "enableEmptyFilter": each.is_required,
                         "defaultToFirstItem": each.is_required,
+                        "searchAllOptions": True,  # beyond the first thousand
                         "sortAscending": not each.is_descending,
                     },
                     "defaultDataMask": {"extraFormData": {}, "filterState": {}, "ownState": {}},
