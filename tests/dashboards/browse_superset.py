@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[2]
 ENVIRONMENT = Path(os.environ.get("SUPERSET_ENVIRONMENT", ROOT / ".venv-superset"))
 SCREENSHOTS = ROOT / "wayfix-screenshots"
 PASSWORD = secrets.token_hex()
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +152,7 @@ def test_a_filter_reaches_its_charts(superset, page):
     expect(rows).to_have_count(4)
     page.get_by_role("combobox").first.click()
     page.locator(".ant-select-item-option", has_text="GPS").click()
-    page.get_by_role("button", name="Apply filters").click()
+    page.get_by_role("button", name="Apply").click()
     expect(rows).to_have_count(1)
     expect(rows).to_contain_text("GPS")
 
@@ -162,8 +162,9 @@ def test_hiding_people_empties_their_charts_at_once(demo, superset, page):
     try:
         page.goto(f"{superset}/superset/dashboard/wayfix-accuracy/")
         expect(holder(page, NOTICE.title)).to_contain_text("wayfix access --show-people")
-        expect(holder(page, "Fixes with ground truth")).to_contain_text("No results")
+        expect(holder(page, "Accuracy by configuration")).to_contain_text("GPS")
         page.goto(f"{superset}/superset/dashboard/wayfix-day/")
         expect(holder(page, NOTICE.title)).to_contain_text("wayfix access --show-people")
+        expect(holder(page, "Stays and legs")).to_contain_text("No results")
     finally:
         demo.run("access", "--show-people")

@@ -28,6 +28,7 @@ class Chart(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     y_title: str = ""
     is_share: bool = False
     is_stacked: bool = False
+    is_crowded: bool = False  # slants the labels of x
     log_axis: Literal["", "x", "y"] = ""
     # Tables
     columns: dict[str, str] = {}  # label: expression

@@ -59,6 +59,7 @@ class Bundle:
         assets |= {f"datasets/wayfix/{view}": self._dataset(view) for view in self._source.views}
         for key, dashboard in read_dashboards().items():
             assets[f"dashboards/{key}"] = self._dashboard(key, dashboard)
+            assets |= self._choices(key, dashboard)
             for chart in (NOTICE, *dashboard.charts):
                 assets[f"charts/{self._chart_uuid(chart)}"] = self._chart(chart)
         return {f"{name}.yaml": asset | {"version": "1.0.0"} for name, asset in assets.items()}
@@ -115,6 +116,23 @@ class Bundle:
             "metrics": [{"metric_name": "count", "expression": "count(*)"}],
         }
 
+    def _choices(self, key: str, dashboard: Dashboard) -> dict[str, Asset]:
+        """Values for the required filters. Superset shows nothing, not even the notice, while one has none."""
+        assets, columns = {}, []
+        for each in dashboard.filters:
+            if each.is_required:
+                columns.append(each.column)
+                name, rows = f"{key}_{each.column}_choices", f"from reporting.{each.view} where {each.where}"
+                nothing = ", ".join(["'(none)'"] * len(columns))
+                placeholder = f"select {nothing} where not exists (select 1 {rows})"
+                assets[f"datasets/wayfix/{name}"] = self._dataset(each.view) | {
+                    "uuid": self._uuid("dataset", name),
+                    "table_name": name,
+                    "sql": f"select {', '.join(columns)} {rows} union all {placeholder}",
+                    "columns": [{"column_name": column, "type": "TEXT"} for column in columns],
+                }
+        return assets
+
     def _chart(self, chart: Chart) -> Asset:
         params = superset_charts.params(chart, self._order.tiles)
         return {
@@ -136,7 +154,7 @@ class Bundle:
             "published": True,
             "position": self._position(dashboard, numbers),
             "metadata": {
-                "native_filter_configuration": self._filters(dashboard, numbers),
+                "native_filter_configuration": self._filters(key, dashboard, numbers),
                 "filter_bar_orientation": "HORIZONTAL",
                 "cross_filters_enabled": False,
             },
@@ -162,7 +180,7 @@ class Bundle:
                 add([*path, f"CHART-{number}"], "CHART", chartId=number, uuid=self._chart_uuid(chart), **size)
         return position
 
-    def _filters(self, dashboard: Dashboard, numbers: dict[str, int]) -> list[Asset]:
+    def _filters(self, key: str, dashboard: Dashboard, numbers: dict[str, int]) -> list[Asset]:
         filters: list[Asset] = []
         for each in dashboard.filters:
             unaffected = [
@@ -170,14 +188,15 @@ class Bundle:
                 for chart in (NOTICE, *dashboard.charts)
                 if each.column not in self._source.views[chart.view].columns
             ]
+            dataset = f"{key}_{each.column}_choices" if each.is_required else each.view
             filters.append(
                 {
                     "id": f"NATIVE_FILTER-{each.column}",
                     "type": "NATIVE_FILTER",
                     "filterType": "filter_select",
                     "name": each.title,
-                    "targets": [{"column": {"name": each.column}, "datasetUuid": self._uuid("dataset", each.view)}],
-                    "adhoc_filters": superset_charts.conditions(each.where),
+                    "targets": [{"column": {"name": each.column}, "datasetUuid": self._uuid("dataset", dataset)}],
+                    "adhoc_filters": [] if each.is_required else superset_charts.conditions(each.where),
                     "scope": {"rootPath": ["ROOT_ID"], "excluded": unaffected},
                     "cascadeParentIds": [earlier["id"] for earlier in filters if earlier["requiredFirst"]],
                     "requiredFirst": each.is_required,

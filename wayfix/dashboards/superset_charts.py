@@ -10,7 +10,7 @@ _NO_COLOUR = {"r": 0, "g": 0, "b": 0, "a": 0}
 
 
 def params(chart: Chart, tiles: str | None) -> Params:
-    common = {"adhoc_filters": conditions(chart.where), "row_limit": MAX_ROWS}
+    common: Params = {"adhoc_filters": conditions(chart.where), "row_limit": MAX_ROWS}
     if chart.kind == "table":
         return common | _table(chart)
     if chart.kind in ("bar", "line"):
@@ -61,6 +61,7 @@ def _graph(chart: Chart) -> Params:
         "x_axis_time_format": "%H:%M" if chart.x.endswith("_at") else "%Y-%m-%d",
         "tooltipTimeFormat": "%Y-%m-%d %H:%M:%S",
         "xAxisLabelInterval": "0" if chart.kind == "bar" else "auto",
+        "xAxisLabelRotation": 45 if chart.is_crowded else 0,
         "x_axis_title": chart.x_title,
         "x_axis_title_margin": 30,
         "y_axis_title": chart.y_title,
@@ -81,7 +82,7 @@ def _graph(chart: Chart) -> Params:
 
 
 def _points(chart: Chart) -> Params:
-    radius = {"type": "metric", "value": _expression("metres", f"max({chart.radius_m})")}
+    radius: Params = {"type": "metric", "value": _expression("metres", f"max({chart.radius_m})")}
     return {
         "viz_type": "deck_scatter",
         "spatial": {"type": "latlong", "lonCol": "lon", "latCol": "lat"},

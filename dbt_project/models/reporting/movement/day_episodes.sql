@@ -37,5 +37,4 @@ cross join
             null as lat
         from {{ ref('legs') }} as legs
         where {{ same_device('legs') }} and legs.started_at < {{ midnight(1) }} and legs.ended_at >= {{ midnight() }}
-        offset 0
     ) as episodes

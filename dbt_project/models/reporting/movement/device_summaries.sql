@@ -4,7 +4,7 @@ select
     devices.subject,
     devices.device,
     exists(select 1 from {{ ref('tracks') }} as tracks where {{ same_device('tracks') }} offset 0) as has_fixes,
-    exists(select 1 from {{ ref('matched_routes') }} as routes where {{ same_device('routes') }} offset 0) as has_routes,
+    exists(select 1 from {{ ref('matched_routes') }} as piece where {{ same_device('piece') }} offset 0) as has_routes,
     summaries.n_days,
     summaries.n_trips,
     summaries.length_m,
