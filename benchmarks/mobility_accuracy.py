@@ -20,7 +20,7 @@ from wayfix_udfs.folds import N_FOLDS
 EARTH = Geod(ellps="WGS84")
 UNSEEN_SEEDS_FROM, CELL_DAYS = 5000, 42
 BEIJING = Town(116.35, 39.95, "Asia/Shanghai", cell_spacing_m=500)
-FIXES_FOR_TRACKINTEL = 800_000
+FIXES_FOR_TRACKINTEL = 2_000_000
 
 STAYS = """
     select date_part('epoch', started_at), date_part('epoch', ended_at), lon, lat
@@ -31,6 +31,7 @@ SPANS = """
     union all
     select date_part('epoch', started_at), date_part('epoch', ended_at) from analytics.trips where device = %s
 """
+LEGS = "select date_part('epoch', started_at), date_part('epoch', ended_at), mode from analytics.legs where device = %s"
 LABELS = """
     select date_part('epoch', started_at), date_part('epoch', ended_at), wayfix.transport_mode(mode)
     from raw.mode_labels join raw.devices using (device_id)
@@ -125,35 +126,40 @@ def _reduced_to_cells(bench: Bench, connection: psycopg.Connection, tracks: dict
     bench.record("GeoLife reduced to simulated cells 500 m apart: a home within 500 m of one from GPS", result)
 
 
+def _count_fixes(connection: psycopg.Connection, user: str, fixes: pd.DataFrame, labels: pd.DataFrame) -> Counter[str]:
+    truth, guess = np.full((2, len(fixes)), "", "U4")
+    for modes, spans in (truth, labels), (guess, _frame(connection, LEGS, user)):
+        for started_s, ended_s, mode in spans.itertuples(index=False):
+            modes[fixes.time_s.searchsorted(started_s) : fixes.time_s.searchsorted(ended_s, "right")] = mode
+    truth, guess = truth[truth != ""], guess[truth != ""]
+    on_foot = (guess == "") & (truth == "walk")
+    return Counter(
+        labelled=len(truth), in_legs=(guess != "").sum(), right=(truth == guess).sum(), on_foot=on_foot.sum()
+    )
+
+
 def _modes(bench: Bench, workspace: Workspace, tracks: dict[str, pd.DataFrame], label_files: list[Path]) -> None:
-    """One fold's labels are loaded last, so that its legs come from a model that has not seen its users."""
-    build = ("build", "--select", "+legs")
-    held_out = label_files[::N_FOLDS]
-    bench.wayfix(workspace, "load", *(path for path in label_files if path not in held_out))
-    bench.wayfix(workspace, *build)
+    """Each fold's labels are unloaded in turn, so that its legs come from a model that has not seen its users."""
+    bench.wayfix(workspace, "load", *label_files)
+    seconds = bench.wayfix(workspace, "build", "--select", "+legs")
+    bench.record("Learning the modes and cutting all legs", f"{seconds:.1f} s")
+    counts: Counter[str] = Counter()
     with workspace.connect() as connection:
-        legs = _frame(connection, "select device, started_at, ended_at, mode from analytics.legs order by started_at")
-        bench.wayfix(workspace, "load", *held_out)
-        seconds = bench.wayfix(workspace, *build)
-        n_labelled = n_in_legs = n_right = 0
-        for user in (path.parent.name for path in held_out):
-            times, own = tracks[user].time, legs[legs.device == user]
-            truth, guess = np.full((2, len(times)), "", "U4")
-            for started_s, ended_s, mode in connection.execute(LABELS, [user]):
-                truth[
-                    tracks[user].time_s.searchsorted(started_s) : tracks[user].time_s.searchsorted(ended_s, "right")
-                ] = mode
-            for leg in own.itertuples():
-                guess[times.searchsorted(leg.started_at) : times.searchsorted(leg.ended_at, "right")] = leg.mode
-            truth, guess = truth[truth != ""], guess[truth != ""]
-            n_labelled, n_in_legs = n_labelled + len(truth), n_in_legs + (guess != "").sum()
-            n_right += (truth == guess).sum()
         model = _frame(connection, "select * from analytics.mode_model").iloc[0]
-    result = f"{model.accuracy:.1%} of {model.n_scored_legs:,}; the rules alone {model.accuracy_of_rules:.1%}"
-    bench.record(f"Modes of GeoLife's labelled segments, folds by {model.held_out_by}", result, "86%")
-    result = f"{n_right / n_labelled:.1%} of {n_labelled:,}; {n_right / n_in_legs:.1%} of those outside stays"
-    bench.record(f"Labelled fixes with the right mode in analytics.legs, {len(held_out)} unseen users", result, "78%")
-    bench.record("Learning the modes and cutting all legs again", f"{seconds:.1f} s")
+        result = f"{model.accuracy:.1%} of {model.n_scored_legs:,}; the rules alone {model.accuracy_of_rules:.1%}"
+        bench.record(f"Modes of GeoLife's labelled segments, folds by {model.held_out_by}", result, "86%")
+        labels = {user: _frame(connection, LABELS, user) for user in tracks}
+        for fold in range(N_FOLDS):
+            held_out = label_files[fold::N_FOLDS]
+            bench.wayfix(workspace, "unload", *held_out)
+            bench.wayfix(workspace, "build", "--select", "+legs")
+            for user in (path.parent.name for path in held_out):
+                counts += _count_fixes(connection, user, tracks[user], labels[user])
+            bench.wayfix(workspace, "load", *held_out)
+    right, n_labelled = counts["right"], counts["labelled"]
+    result = f"{right / n_labelled:.1%} of {n_labelled:,}; {right / counts['in_legs']:.1%} of those in trips; "
+    result += f"{(right + counts['on_foot']) / n_labelled:.1%} if the rest count as walking"
+    bench.record("Labelled fixes with the right mode in analytics.legs, folds by user", result, "78%")
 
 
 def on_geolife(bench: Bench, folder: Path) -> None:

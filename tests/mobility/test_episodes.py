@@ -184,3 +184,9 @@ def test_the_walk_up_to_a_wide_stay_belongs_to_the_trip():
     track = drawn((0, -700), (500, 0), (4100, 0), (4200, -90), (7800, -90), (8300, -790))
     [(started_s, ended_s)] = spans(track, "stay")
     assert (started_s, ended_s) == pytest.approx((500, 7800), abs=20)
+
+
+def test_a_stay_is_found_wherever_the_window_before_it_began():
+    # Six minutes at each of two spots 30 m apart, with the edge of the first fix's circle between them.
+    track = drawn((0, 0), (60, 85), (420, 85), (440, 115), (800, 115), (900, 1000))
+    assert spans(track, "stay") == [pytest.approx((60, 800), abs=25)]

@@ -22,6 +22,7 @@ LONGEST_STRAY_S = 1800.0
 # Claimed radii are often too small by about this factor, which must not turn one stay into two and a trip.
 UNDERSTATEMENT = 2.5
 FEWEST_FIXES_TO_TRUST = 3
+TRIES_PER_DURATION = 40
 # A device that makes this headway over this long is still arriving, or already leaving.
 HEADWAY_MPS, HEADWAY_S = 0.6, 40.0
 
@@ -41,9 +42,12 @@ def _grow_window(
     east_m, north_m = degree_lengths_m(track[anchor, LAT])
     while True:
         fix = last + 1
-        if steps[last] >= DROPOUT:
+        if steps[last] > DROPOUT:
             return last, is_stay
         elapsed_s = track[fix, TIME] - track[first, TIME]
+        if steps[last] == DROPOUT:
+            is_partly_seen = 3 * (track[last, TIME] - track[first, TIME]) >= elapsed_s
+            return last, is_stay or (count_exit and is_partly_seen and elapsed_s >= min_duration_s)
         if steps[last] != OBSERVED:
             is_stay |= elapsed_s >= min_parked_s
             if steps[last] == PARKED:
@@ -213,7 +217,13 @@ def find_stays(
             while n_stays > 1 and _is_same_stay(track, steps, stays[n_stays - 2], stays[n_stays - 1], radius_m):
                 _absorb(stays[n_stays - 2], stays[n_stays - 1])
                 n_stays -= 1
-        first = last + 1
+            first = last + 1
+        else:
+            # A stay may begin inside a window that was too short, so the next one does not wait for its end.
+            retry_s = track[first, TIME] + min_duration_s / TRIES_PER_DURATION
+            first += 1
+            while first <= last and track[first, TIME] < retry_s:
+                first += 1
     for number in range(n_stays):
         stay = stays[number]
         before = int(stays[number - 1, END]) if number else -1
