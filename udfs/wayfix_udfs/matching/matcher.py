@@ -96,7 +96,7 @@ def _candidates(keys: KeyPoints, is_doubtful: Bools, index: RoadIndex, network: 
     is_kept[asked] = np.max(cosines, axis=0) > model.contrary_cosine
     is_kept |= np.bincount(key, is_kept, len(is_first))[key] == 0
     counts = np.bincount(key[is_kept], minlength=len(is_first))
-    return Candidates(starts_of(counts), *(column[is_kept] for column in found[1:]))
+    return Candidates(starts_of(counts), found.link[is_kept], found.offset_m[is_kept], found.distance_m[is_kept])
 
 
 def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Ints, Floats]:

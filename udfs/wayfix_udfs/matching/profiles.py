@@ -15,6 +15,8 @@ from wayfix_udfs.packed import LAT, LON, TIME, Floats
 # by bike only where they fit it badly, since town traffic is often no faster.
 _HANDICAPS = {"foot": -0.5, "bike": 0.3}
 _BAD_FIT = 1.5
+_BAD_FIT_PER_S = 0.05  # between fixes: long hops hold more turns, and cost more on the right roads too
+_WORST_FIT = 4.5
 _SPEED_SPAN_S = 20.0
 
 
@@ -30,10 +32,9 @@ def match_best(tracks: Sequence[Floats], roads_for: Callable[[str], Roads], prof
 
     wanted: dict[str, list[int]] = {name: [] for name in _HANDICAPS}
     for number, (track, (_, by_car)) in enumerate(zip(tracks, best, strict=True)):
-        fits_badly = by_car.cost_per_key_point > _BAD_FIT
-        is_slow = sum(piece.length_m for piece in by_car.pieces) <= PROFILES["foot"].fastest_track_mps * (
-            track[-1, TIME] - track[0, TIME]
-        )
+        duration_s = track[-1, TIME] - track[0, TIME]
+        fits_badly = by_car.cost_per_key_point > min(_BAD_FIT + _BAD_FIT_PER_S * duration_s / len(track), _WORST_FIT)
+        is_slow = sum(piece.length_m for piece in by_car.pieces) <= PROFILES["foot"].fastest_track_mps * duration_s
         if fits_badly or is_slow:
             speed_mps = _high_speed_mps(track)
             if speed_mps <= PROFILES["foot"].fastest_track_mps:

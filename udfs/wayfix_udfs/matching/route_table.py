@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wayfix_udfs.matching.arrays import Bools, Ints, distinct, owners_of, starts_of
 from wayfix_udfs.matching.model import Profile
@@ -142,7 +143,7 @@ class RouteTable:
 
 @njit(cache=True)
 def _walk(
-    pairs: Pairs, group_starts: Ints, tree_starts: Ints, entries: Ints, link_by_id: Ints, network: Network
+    pairs: Pairs, group_starts: Ints, tree_starts: Ints, entries: NDArray[np.int32], link_by_id: Ints, network: Network
 ) -> tuple[Bools, Bools, Ints, Ints, Ints]:
     n_pairs, n_vertices = len(pairs.source), len(network.vertex_ids)
     is_answered, is_found = np.zeros(n_pairs, np.bool_), np.zeros(n_pairs, np.bool_)
