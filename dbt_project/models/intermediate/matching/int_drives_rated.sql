@@ -60,15 +60,12 @@ from drives
 inner join
     fastest
     on drives.device_id = fastest.device_id and drives.source = fastest.source and drives.target = fastest.target
+cross join
+    lateral wayfix._measured(array(
+        select listed.id from unnest(fastest.edges) as listed (id)
+        where not array[listed.id] <@ drives.edges
+    )) as by_router
 cross join lateral wayfix._measured(array(
-    select unnest(fastest.edges)
-    except
-    select unnest(drives.edges)
-    order by 1
-)) as by_router
-cross join lateral wayfix._measured(array(
-    select unnest(drives.edges)
-    except
-    select unnest(fastest.edges)
-    order by 1
+    select listed.id from unnest(drives.edges) as listed (id)
+    where not array[listed.id] <@ fastest.edges
 )) as driven
