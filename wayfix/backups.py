@@ -140,7 +140,7 @@ def _program(name: str, server_major: int) -> str:
     """The nearest version that is not older than the server."""
     embedded = installed_prefix()
     majors = {}
-    for path in filter(None, [embedded and str(embedded / "bin" / name), shutil.which(name)]):
+    for path in filter(None, [str(embedded / "bin" / name) if embedded else None, shutil.which(name)]):
         version = subprocess.run([path, "--version"], capture_output=True, text=True, check=False).stdout
         if (major := re.search(r"\d+", version)) and int(major[0]) >= server_major:
             majors[path] = int(major[0])
