@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/wayfix demo
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile $(PYTEST_OPTIONS)
 
 test-superset: .venv/installed-dev .venv-superset/installed
 	$(BIN)/pytest tests/dashboards/browse_superset.py

@@ -111,7 +111,11 @@ begin
         execute format('drop view %s', views -> position ->> 'name');
     end loop;
     execute format('drop %s %s', wayfix._kind(old), old_name);
-    execute create_statement || '; ' || array_to_string(grants, '; ');
+    -- Models call PostGIS by its bare names, while the saved views need every name in full.
+    set local search_path = public, pg_temp;
+    execute create_statement;
+    set local search_path = pg_catalog, pg_temp;
+    execute array_to_string(grants, '; ');
 
     for saved in select jsonb_array_elements(views) loop
         begin

@@ -35,7 +35,8 @@ def test_incremental_builds_equal_a_full_one_and_spare_the_rest(case):
     assert ("analytics.loads",) in case.rows("select * from wayfix.outdated_relations()")
     case.run("build", *SPINE)
     merged = case.rows("""
-        select extract(second from fixed_at)::int, accuracy_m, (select count(*) from analytics.fix_origins o where o.fix_id = f.fix_id)
+        select extract(second from fixed_at)::int, accuracy_m,
+            (select count(*) from analytics.fix_origins o where o.fix_id = f.fix_id)
         from analytics.fixes as f where device = 'phone' order by 1, 2
     """)
     assert merged == [(1, None, 1), (2, 10, 2), (2, None, 1), (3, 10, 2), (4, 10, 1)]
@@ -79,9 +80,10 @@ def test_views_and_grants_survive_a_change_of_columns(db, new_kind):
         comment on column public.far.a is 'mine';
         grant select on public.mart, public.far to pg_monitor
     """)
-    refill(db, "select 'x' as c, 5 as a", new_kind)
+    refill(db, "select st_point(0, 0) as c, 5 as a", new_kind)
     assert db.row("""
-        select a, col_description('public.far'::regclass, 1), has_table_privilege('pg_monitor', 'public.far', 'select') far,
+        select a, col_description('public.far'::regclass, 1),
+            has_table_privilege('pg_monitor', 'public.far', 'select') far,
             has_table_privilege('pg_monitor', 'public.mart', 'select') mart,
             (select reloptions from pg_class where oid = 'public.near'::regclass)
         from public.far

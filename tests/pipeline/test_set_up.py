@@ -22,7 +22,10 @@ def test_a_database_of_a_newer_version_is_refused(case):
 
 
 def test_setting_up_again_changes_nothing(case):
-    functions = "select oid, pg_get_functiondef(oid) from pg_proc where pronamespace = 'wayfix'::regnamespace and prokind = 'f' order by 1"
+    functions = """
+        select oid, pg_get_functiondef(oid) from pg_proc
+        where pronamespace = 'wayfix'::regnamespace and prokind = 'f' order by 1
+    """
     before = case.rows(functions)
     schema.set_up(case.workspace.url())
     assert case.rows(functions) == before

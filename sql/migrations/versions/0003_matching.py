@@ -17,5 +17,5 @@ def upgrade() -> None:
         ) with (toast_tuple_target = 8160);
         alter table wayfix.route_trees alter tree set storage external, alter tree set statistics 0;
         comment on table wayfix.route_trees is
-            'The fastest routes that pgRouting has found from each vertex. Emptying it costs time and changes no result.';
+            'The fastest routes that pgRouting has found from each vertex. Emptying it costs only time.';
     """)
