@@ -51,7 +51,8 @@ begin
         union all
         select 0 where not by_device
     )
-    select device_id, hashtextextended(concat_ws(' ', definition, sums.total, (select total from sums where device_id = 0)), 0)
+    select device_id, hashtextextended(concat_ws(' ', definition, sums.total,
+        (select total from sums where device_id = 0)), 0)
     from units left join sums using (device_id);
 end
 $$;
@@ -144,7 +145,8 @@ begin
     if is_table then
         execute format(
             'delete from %s where %s', target,
-            case when by_device and not is_redefined then format('device_id = any(%L::integer[])', stale || gone) else 'true' end
+            case when by_device and not is_redefined then format('device_id = any(%L::integer[])', stale || gone)
+                else 'true' end
         );
         execute format(
             E'insert into %s (%s\n)', target,

@@ -47,7 +47,8 @@ language sql immutable strict parallel safe
 as $$
     select place, label, date '1970-01-01' + first_day, date '1970-01-01' + last_day, n_days
     from wayfix._label_places(
-        places, wayfix._clock_seconds(local_starts), wayfix._clock_seconds(local_ends), night_hours, work_hours, workdays
+        places, wayfix._clock_seconds(local_starts), wayfix._clock_seconds(local_ends), night_hours, work_hours,
+        workdays
     )
 $$;
 
@@ -69,7 +70,8 @@ as $$
     select degrees(atan2(y, x)), degrees(atan2(z, sqrt(x ^ 2 + y ^ 2)))
     from (
         select
-            sum(weight * cosd(lat) * cosd(lon)) as x, sum(weight * cosd(lat) * sind(lon)) as y, sum(weight * sind(lat)) as z
+            sum(weight * cosd(lat) * cosd(lon)) as x, sum(weight * cosd(lat) * sind(lon)) as y,
+            sum(weight * sind(lat)) as z
         from unnest(lons, lats, weights) as points (lon, lat, weight)
     ) as sums
 $$;

@@ -3,12 +3,13 @@ returns text
 language sql immutable strict parallel safe
 return (
     select mode
-    from (values
-        ('walk', 'walk|walking|walked|foot|pedestrian|run|running|jog|jogging|hike|hiking'),
-        ('bike', 'bike|biking|bicycle|bicycling|cycle|cycling|e ?bike'),
-        ('bus', 'bus|coach|trolley ?bus'),
-        ('car', 'car|taxi|cab|drive|driving|auto|automobile|van|passenger vehicle'),
-        ('rail', 'rail|railway|train|subway|metro|underground|tram|streetcar|light rail')
+    from (
+        values
+            ('walk', 'walk|walking|walked|foot|pedestrian|run|running|jog|jogging|hike|hiking'),
+            ('bike', 'bike|biking|bicycle|bicycling|cycle|cycling|e ?bike'),
+            ('bus', 'bus|coach|trolley ?bus'),
+            ('car', 'car|taxi|cab|drive|driving|auto|automobile|van|passenger vehicle'),
+            ('rail', 'rail|railway|train|subway|metro|underground|tram|streetcar|light rail')
     ) as modes (mode, words)
     where trim(regexp_replace(lower(written), '[\s_-]+', ' ', 'g')) ~ ('^((by|in|on) )?(' || words || ')$')
 );
@@ -92,10 +93,10 @@ as $$
 $$;
 
 comment on function wayfix.motion_features is
-$$Speed, acceleration and the three rates of Zheng et al. (2008): steps per km that turn by more than heading_change_deg,
-are slower than stop_speed_mps, or change speed by more than the share velocity_change. The track is first thinned to
-a fix every 2 s; sparser tracks give lower rates. Percentiles are read from histograms that end at 90 m/s and 5 m/s².
-Rates are NULL for a track of no length, and there is no row for NULL or a single instant.
+$$Speed, acceleration and the three rates of Zheng et al. (2008): steps per km that turn by more than
+heading_change_deg, are slower than stop_speed_mps, or change speed by more than the share velocity_change. The track is
+first thinned to a fix every 2 s; sparser tracks give lower rates. Percentiles are read from histograms that end at 90
+m/s and 5 m/s². Rates are NULL for a track of no length, and there is no row for NULL or a single instant.
 Example:
 select round(length_m), round(heading_changes_per_km::numeric, 1)
 from wayfix.motion_features('LINESTRING M (0 0 0, 0.001 0 10, 0.001 0.001 20)')

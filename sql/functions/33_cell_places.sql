@@ -39,7 +39,8 @@ as $$
     select
         place, label, lon, lat, array(select jsonb_array_elements(members) ->> 'cell_key'), dwell_s,
         to_timestamp(first_seen_s), to_timestamp(last_seen_s), date '1970-01-01' + first_day,
-        date '1970-01-01' + last_day, coalesce(hours, '{}'), time_zone, public.st_geomfromgeojson(outline::text), members
+        date '1970-01-01' + last_day, coalesce(hours, '{}'), time_zone, public.st_geomfromgeojson(outline::text),
+        members
     from jsonb_to_recordset(found -> 'places') as places (
         place integer, label text, lon float8, lat float8, dwell_s float8, first_seen_s float8, last_seen_s float8,
         first_day integer, last_day integer, hours integer[], time_zone text, outline jsonb, members jsonb
@@ -69,7 +70,8 @@ comment on function wayfix.find_cell_places is
 $$Prominent places from one device's serving cells (Ray 2007), by falling dwell. Cells that hold min_dwell_share of the
 time are grouped if at most max_hops flips apart, or if a Kolmogorov-Smirnov test at ks_level cannot tell their visits
 apart. The places that lead the hours of the smoothed workday take the routine's labels in turn. time_zone serves where
-no cell has coordinates; without it the night is taken to be when the place of the days off is used. NULL records are left out.
+no cell has coordinates; without it the night is taken to be when the place of the days off is used. NULL records are
+left out.
 Example:
 select label, array_to_string(cell_keys, ' ')
 from (

@@ -40,7 +40,8 @@ as $$
             lag(max(last_at)) over (order by turn) as started_at, max(last_at) as ended_at,
             count(*) + lag(count(*)) over (order by turn) as n_both, count(*) filter (where is_again) as n_shared
         from (
-            select *, lag(turn) over (partition by transmitter collate "C" order by turn) = turn - 1 as is_again from heard
+            select *, lag(turn) over (partition by transmitter collate "C" order by turn) = turn - 1 as is_again
+            from heard
         ) as marked
         group by turn
     )

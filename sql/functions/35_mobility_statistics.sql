@@ -12,9 +12,10 @@ return wrapping.call(plpy, statistics.spread, lons, lats, weights, share, margin
 $$;
 
 comment on function wayfix.measure_spread is
-$$How far places lie apart (Nurmi). The radius of gyration is their root mean square distance from their weighted centre,
-and the diameter the longest distance between two. The area of influence is the convex hull of the heaviest places
-that hold `share` of the weight, widened by margin_m. Points with a NULL or no weight are left out; no points, no row.
+$$How far places lie apart (Nurmi). The radius of gyration is their root mean square distance from their weighted
+centre, and the diameter the longest distance between two. The area of influence is the convex hull of the heaviest
+places that hold `share` of the weight, widened by margin_m. Points with a NULL or no weight are left out; no points, no
+row.
 Example:
 select round(radius_of_gyration_m), round(diameter_m) from wayfix.measure_spread('{0, 0.01}', '{0, 0}')
 Result:

@@ -114,7 +114,8 @@ language sql immutable parallel safe
 as $$
     select
         coalesce(path[1], 1), public.st_x(geom)::integer, public.st_x(geom)::integer / 2,
-        public.st_x(geom)::integer % 2 = 0, public.st_y(geom), to_timestamp(public.st_z(geom)), to_timestamp(public.st_m(geom))
+        public.st_x(geom)::integer % 2 = 0, public.st_y(geom), to_timestamp(public.st_z(geom)),
+        to_timestamp(public.st_m(geom))
     from public.st_dumppoints(public.st_geomfromwkb(passages))
 $$;
 
@@ -143,7 +144,8 @@ begin
             (road_id, is_forward) is distinct from lag((road_id, is_forward)) over (order by passage) as is_new_road
         from wayfix._passages(passages) as passed
         cross join lateral (
-            select road_id, source_id, name from analytics.road_edges as edges where edges.edge_id = passed.edge_id limit 1
+            select road_id, source_id, name
+            from analytics.road_edges as edges where edges.edge_id = passed.edge_id limit 1
         ) as edge
     ),
     numbered as (

@@ -10,10 +10,10 @@ return (
     + 96 * ((floor(date_part('epoch', instant at time zone time_zone) / 86400)::bigint + 3) % 7 >= 5)::integer
 );
 
-create or replace function wayfix._shrunk(driven_s float8, free_flow_s float8, prior float8, prior_s float8)
+create or replace function wayfix._shrunk(driven_s float8, free_flow_s float8, prior_pace float8, prior_s float8)
 returns float8
 language sql immutable parallel safe
-return (coalesce(driven_s, 0) + prior * (prior_s + 1e-3)) / (coalesce(free_flow_s, 0) + prior_s + 1e-3);
+return (coalesce(driven_s, 0) + prior_pace * (prior_s + 1e-3)) / (coalesce(free_flow_s, 0) + prior_s + 1e-3);
 
 -- Time taken over free-flow time, on one road in one slot. Thin data falls back on the road's pace over the whole week,
 -- scaled by how slow all roads are in the slot; and that on the pace of all roads. Each pair of arguments is the
@@ -62,7 +62,8 @@ begin
     sums as (
         select
             road_id, is_forward,
-            sum(duration_s) filter (where slot >= 0) as slot_s, sum(free_flow_s) filter (where slot >= 0) as slot_free_s,
+            sum(duration_s) filter (where slot >= 0) as slot_s,
+            sum(free_flow_s) filter (where slot >= 0) as slot_free_s,
             sum(duration_s) filter (where slot < 0) as week_s, sum(free_flow_s) filter (where slot < 0) as week_free_s
         from entries
         group by road_id, is_forward
@@ -94,7 +95,7 @@ begin
 end
 $$;
 
--- A query of links whose ids are directed edge ids, or 0 for turns: pgRouting takes a negative id for the end of a route.
+-- A query of links whose ids are directed edge ids, or 0 for turns: to pgRouting a negative id ends a route.
 create or replace function wayfix._planning_query(
     method text, profile text, boxes public.geometry[], slot integer default null, device_id integer default null,
     without_trip_id bigint default null
@@ -103,7 +104,8 @@ returns text
 language plpgsql stable parallel safe
 as $$
 declare
-    cost text := case method when 'shortest' then 'links.length_m + links.is_turn::integer * links.time_s' else 'links.time_s' end;
+    cost text := case method when 'shortest' then 'links.length_m + links.is_turn::integer * links.time_s'
+        else 'links.time_s' end;
     joins text := '';
     paces text;
 begin
@@ -122,10 +124,12 @@ begin
             (select subject_id from raw.devices where devices.device_id = $5), device_id, without_trip_id
         );
         cost := cost || format(
-            ' * case when known.device_id is null then 1 else %s::float8 end', wayfix._efficiency(device_id, without_trip_id)
+            ' * case when known.device_id is null then 1 else %s::float8 end',
+            wayfix._efficiency(device_id, without_trip_id)
         );
     end if;
-    return wayfix._links_query(profile, boxes, cost, 'case when links.is_turn then 0 else links.directed_edge_id end', joins);
+    return wayfix._links_query(profile, boxes, cost, 'case when links.is_turn then 0 else links.directed_edge_id end',
+        joins);
 end
 $$;
 
@@ -139,7 +143,8 @@ as $$
         source::integer, target::integer,
         coalesce(array_agg(link_id::integer order by step) filter (where link_id > 0), '{}')
     from wayfix._shortest_paths(
-        links, format('select distinct * from unnest(%L::integer[], %L::integer[]) as pairs (source, target)', sources, targets)
+        links, format('select distinct * from unnest(%L::integer[], %L::integer[]) as pairs (source, target)',
+            sources, targets)
     )
     group by source, target
 $$;
@@ -149,7 +154,9 @@ create or replace function wayfix._all_boxes(lists jsonb)
 returns public.geometry[]
 language sql immutable strict parallel safe
 return array(
-    select box::public.geometry from jsonb_array_elements(lists) as list, jsonb_array_elements_text(list) as box
+    select outline::public.geometry
+    from jsonb_array_elements(lists) as boxes
+    cross join lateral jsonb_array_elements_text(boxes) as outline
 );
 
 create or replace function wayfix._link_ends(directed_edge_id integer, out source integer, out target integer)
@@ -166,7 +173,8 @@ create or replace function wayfix._measured(directed_edge_ids integer[], out len
 language plpgsql stable strict parallel safe
 as $$
 begin
-    select coalesce(sum(edges.length_m order by place), 0), coalesce(sum(edges.length_m * 3.6 / car_kmh order by place), 0)
+    select coalesce(sum(edges.length_m order by place), 0),
+        coalesce(sum(edges.length_m * 3.6 / car_kmh order by place), 0)
     into length_m, time_s
     from unnest(directed_edge_ids) with ordinality as listed (id, place)
     join analytics.road_edges as edges on edges.edge_id = listed.id / 2;
@@ -228,7 +236,8 @@ begin
                 ends as (
                     select links.*, is_origin, share, distance_m * %s as snap
                     from jsonb_to_recordset(%L) as ends (
-                        is_origin boolean, source integer, target integer, edge_id integer, share float8, distance_m float8
+                        is_origin boolean, source integer, target integer, edge_id integer, share float8,
+                        distance_m float8
                     )
                     join links on (links.source, links.target, links.id / 2) = (ends.source, ends.target, ends.edge_id)
                 )
@@ -267,7 +276,8 @@ begin
             case when link.is_forward then link.edge_geom else public.st_reverse(link.edge_geom) end as line,
             span.from_share, span.to_share
         from unnest(edges) with ordinality as listed (id, place)
-        join analytics.road_links as link on link.profile = profile and link.edge_id = listed.id / 2 and link.link_id = listed.id
+        join analytics.road_links as link on link.profile = profile and link.edge_id = listed.id / 2
+            and link.link_id = listed.id
         left join paces as own on own.road_id = link.road_id and own.is_forward = link.is_forward
         left join shares as away on listed.place = 1 and away.is_origin and away.id = listed.id
         left join shares as home on listed.place = cardinality(edges) and not home.is_origin and home.id = listed.id
@@ -292,7 +302,8 @@ comment on function wayfix.route is
 $$One row with a route between two points; none if there is no route, or no road within max_snap_m of either. The method
 is shortest, fastest (in clear traffic), fastest_at (at the speeds that matched trips had in the local quarter hour of
 departs_at) or personal (the same, with the roads that the device has driven discounted by its inefficiency ratio;
-Letchner, Krumm and Horvitz, 2006). duration_s is for clear traffic unless departs_at is given or the method is personal.
-Each end is on the nearest road that gives a route, of the few that are near. Roads are sought within 3 km and half the distance around the points, and five times as far if that gives no route.
+Letchner, Krumm and Horvitz, 2006). duration_s is for clear traffic unless departs_at is given or the method is
+personal. Each end is on the nearest road that gives a route, of the few that are near. Roads are sought within 3 km and
+half the distance around the points, and five times as far if that gives no route.
 Example:
 select length_m, duration_s from wayfix.route(st_point(4.89, 52.37, 4326), st_point(4.91, 52.36, 4326), 'shortest')$$;

@@ -27,7 +27,9 @@ from wayfix_udfs.destinations import builds
 return wrapping.call(plpy, builds.windows_of, cells)
 $$;
 
-create or replace function wayfix._cell_cover(wanted integer[], out cells integer[], out covers text[], out shares real[])
+create or replace function wayfix._cell_cover(
+    wanted integer[], out cells integer[], out covers text[], out shares real[]
+)
 language plpgsql stable strict parallel safe
 as $$
 begin
@@ -46,7 +48,8 @@ as $$
 #variable_conflict use_column
 begin
     return query
-    select starts.cells[origin], array_agg(ends.cells[destination] order by destination), array_agg(time_s::real order by destination)
+    select starts.cells[origin], array_agg(ends.cells[destination] order by destination),
+        array_agg(time_s::real order by destination)
     from wayfix._cell_windows(array(
         select cell from intermediate.int_cells_covered where cell = any(wanted) and middle is not null
     )) as windows

@@ -33,7 +33,9 @@ from wayfix_udfs.destinations import builds
 return wrapping.call(plpy, builds.fitted, plpy)
 $$;
 
-create or replace function wayfix._backtest_trips(trips bytea, stages bytea, is_wanted boolean[], tries_each_term boolean)
+create or replace function wayfix._backtest_trips(
+    trips bytea, stages bytea, is_wanted boolean[], tries_each_term boolean
+)
 returns table (
     n_earlier_trips integer, is_new boolean, n_fitted_on integer, method text, fraction float8, lon float8, lat float8,
     probability float8, true_rank integer

@@ -72,9 +72,11 @@ create or replace function wayfix.predict_destination_cells(
 returns table (rank integer, lon float8, lat float8, probability float8, cell public.geometry)
 language sql stable parallel unsafe
 as $$
-    select rank, (west + east) / 2, (south + north) / 2, probability, public.st_makeenvelope(west, south, east, north, 4326)
+    select rank, (west + east) / 2, (south + north) / 2, probability,
+        public.st_makeenvelope(west, south, east, north, 4326)
     from wayfix._destination_cells(
-        (wayfix._device(device)).device_id, date_part('epoch', instant), wayfix._packed_degrees(track), leave_out, max_rows
+        (wayfix._device(device)).device_id, date_part('epoch', instant), wayfix._packed_degrees(track), leave_out,
+        max_rows
     )
 $$;
 
@@ -112,7 +114,8 @@ create or replace function wayfix.predict_next_place(
     markov_order integer default 1, level float8 default 0.8, max_rows integer default 5
 )
 returns table (
-    rank integer, lon float8, lat float8, probability float8, is_new boolean, n_visits integer, last_seen_at timestamptz,
+    rank integer, lon float8, lat float8, probability float8, is_new boolean, n_visits integer,
+    last_seen_at timestamptz,
     arrives_from timestamptz, arrives_at timestamptz, arrives_by timestamptz, stay_low_s float8, stay_s float8,
     stay_high_s float8, is_staying boolean, n_fitted_on integer
 )

@@ -17,7 +17,8 @@ language plpgsql immutable parallel safe
 as $$
 begin
     if value not between low and high then
-        raise invalid_parameter_value using message = format('%s must be from %s to %s, not %s', name, low, high, value);
+        raise invalid_parameter_value using message = format('%s must be from %s to %s, not %s', name, low, high,
+            value);
     end if;
 end
 $$;
@@ -30,7 +31,8 @@ as $$
 declare
     target public.geometry;
 begin
-    perform wayfix._require_between('longitude', from_lon, -360, 360), wayfix._require_between('latitude', from_lat, -90, 90);
+    perform wayfix._require_between('longitude', from_lon, -360, 360),
+        wayfix._require_between('latitude', from_lat, -90, 90);
     target := public.st_project(
         public.st_point(wayfix.wrap_deg(from_lon), from_lat, 4326)::public.geography, distance_m, radians(heading_deg)
     );
@@ -162,7 +164,8 @@ begin
             regr_slope(y, x) as slope,
             regr_sxx(y, x) as sxx,
             count(*) as n,
-            case when count(*) > 2 then abs(regr_syy(y, x) - regr_slope(y, x) * regr_sxy(y, x)) / (count(*) - 2) end as variance
+            case when count(*) > 2 then abs(regr_syy(y, x) - regr_slope(y, x) * regr_sxy(y, x)) / (count(*) - 2) end
+                as variance
         from (
             select -10 * log(distance_m) as x, dbm as y
             from unnest(distances_m, rssi_dbm) as pairs (distance_m, dbm)
@@ -188,7 +191,8 @@ create or replace function wayfix.predict_range(
 language plpgsql immutable strict parallel safe
 as $$
 begin
-    perform wayfix._require_between('exponent', exponent, 0.1, 20), wayfix._require_between('sigma_db', sigma_db, 0, 100);
+    perform wayfix._require_between('exponent', exponent, 0.1, 20),
+        wayfix._require_between('sigma_db', sigma_db, 0, 100);
     range_m := 10 ^ ((rssi_1m_dbm - rssi_dbm) / (10 * exponent));
     low_m := range_m / 10 ^ (sigma_db / (10 * exponent));
     high_m := range_m * 10 ^ (sigma_db / (10 * exponent));

@@ -105,7 +105,8 @@ begin
     if among not in ('device', 'subject', 'all') then
         raise invalid_parameter_value using message = 'among must be one of device, subject, all, not ' || among;
     end if;
-    select trips.subject_id, trips.device_id, wayfix._resample_track(wayfix.pack(trips.track), n_points, 'length') as line
+    select trips.subject_id, trips.device_id,
+        wayfix._resample_track(wayfix.pack(trips.track), n_points, 'length') as line
     into model
     from analytics.trips
     where trips.trip_id = like_trip_id;

@@ -176,7 +176,9 @@ $$;
 create or replace function wayfix._has_own_roles()
 returns boolean
 language sql stable parallel safe
-return coalesce(pg_catalog.has_schema_privilege(to_regrole(wayfix.role_name('dashboard')), 'reporting', 'usage'), false);
+return coalesce(
+    pg_catalog.has_schema_privilege(to_regrole(wayfix.role_name('dashboard')), 'reporting', 'usage'), false
+);
 
 -- Refuses a reporting view whose columns belie what it says that it shows. macros/reporting.sql filters its rows.
 create or replace function wayfix._guard_reporting_view(relation regclass, shows text)

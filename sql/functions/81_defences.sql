@@ -13,7 +13,8 @@ create or replace function wayfix._degrade(track public.geometry, defence text, 
 returns public.geometry
 language sql immutable parallel safe
 return public.st_geomfromwkb(
-    wayfix._degraded(case when not public.st_isempty(track) then wayfix.pack(track) end, defence, strength, secret), 4326
+    wayfix._degraded(case when not public.st_isempty(track) then wayfix.pack(track) end, defence, strength, secret),
+    4326
 );
 
 create or replace function wayfix._pseudonym(name text, scope text, piece integer, secret bytea)
@@ -31,8 +32,8 @@ set search_path = pg_catalog, pg_temp
 return wayfix._pseudonym(name, scope, piece, (select secret from vault.secret));
 
 comment on function wayfix.pseudonym is
-$$A name's stand-in: HMAC-SHA-256 under the workspace's secret, cut to 80 bits. Another scope or piece gives an unrelated
-one. A release's scope is its policy, and piece counts the changes of pseudonym. NULL for NULL.
+$$A name's stand-in: HMAC-SHA-256 under the workspace's secret, cut to 80 bits. Another scope or piece gives an
+unrelated one. A release's scope is its policy, and piece counts the changes of pseudonym. NULL for NULL.
 Example:
 select wayfix.pseudonym('ann') = wayfix.pseudonym('ann'), wayfix.pseudonym('ann') = wayfix.pseudonym('ann', 'public')
 Result:
@@ -87,8 +88,8 @@ language sql immutable parallel safe
 return wayfix._degrade(track, 'coarser_time', date_part('epoch', step), '');
 
 comment on function wayfix.coarsen_time is
-$$Rounds a track's times (Unix seconds as M) down to whole steps, and keeps the first fix of each step. One remaining fix
-is a point. NULL for NULL or empty.
+$$Rounds a track's times (Unix seconds as M) down to whole steps, and keeps the first fix of each step. One remaining
+fix is a point. NULL for NULL or empty.
 Example:
 select st_astext(wayfix.coarsen_time('LINESTRING M (5 52 10, 6 52 50, 7 52 70)', '1 minute'))
 Result:
@@ -145,7 +146,8 @@ language sql immutable strict parallel safe
 as $$
     select piece, public.st_geomfromwkb(wkb, 4326)
     from (
-        select coalesce(array_agg(public.st_x(geom)), '{}') as lons, coalesce(array_agg(public.st_y(geom)), '{}') as lats
+        select coalesce(array_agg(public.st_x(geom)), '{}') as lons,
+            coalesce(array_agg(public.st_y(geom)), '{}') as lats
         from public.st_dumppoints(centres)
     ) as zones
     cross join lateral wayfix._mixed(
@@ -190,12 +192,13 @@ as $$
 $$;
 
 comment on function wayfix.k_anonymise is
-$$Rounds times (Unix seconds as M) down to whole steps, and moves each fix to the centre of the smallest cell that it shares
-with k subjects in all; cells double from min_cell_m to max_cell_m metres (after Gruteser and Grunwald 2003). Fixes that
-find none are dropped, so each time and position in the result has k subjects. track is the place in the arrays, from 1.
-A sequence of such points can still be unique. No rows for NULL.
+$$Rounds times (Unix seconds as M) down to whole steps, and moves each fix to the centre of the smallest cell that it
+shares with k subjects in all; cells double from min_cell_m to max_cell_m metres (after Gruteser and Grunwald 2003).
+Fixes that find none are dropped, so each time and position in the result has k subjects. track is the place in the
+arrays, from 1. A sequence of such points can still be unique. No rows for NULL.
 Example:
 select count(*), count(distinct (fixed_at, lon, lat))
-from wayfix.k_anonymise('{ann,bob,cy}', array['POINT M (5 52 0)', 'POINT M (5.001 52 9)', 'POINT M (9 52 0)']::geometry[], 2)
+from wayfix.k_anonymise('{ann,bob,cy}', array['POINT M (5 52 0)', 'POINT M (5.001 52 9)',
+    'POINT M (9 52 0)']::geometry[], 2)
 Result:
 2|1$$;

@@ -23,8 +23,9 @@ as $$
 $$;
 
 comment on function wayfix.find_homes is
-$$Where the owner of a track (Unix seconds as M) or of a device lives, by each of Krumm's (2007) finders: last_destination,
-weighted_median, largest_cluster and best_time. Here best_time takes the local hour nearest 03:00 that has fixes;
+$$Where the owner of a track (Unix seconds as M) or of a device lives, by each of Krumm's (2007) finders:
+last_destination, weighted_median, largest_cluster and best_time. Here best_time takes the local hour nearest 03:00 that
+has fixes;
 analytics.home_guesses learns the hours from known homes. No rows for NULL.
 Example:
 select finder, lon, lat

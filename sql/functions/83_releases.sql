@@ -42,8 +42,8 @@ as $$
 $$;
 
 comment on function wayfix.released_fixes is
-$$Every device's track under a policy of wayfix.release_policies, in order of pseudonym and time. It remembers the homes that
-it has cloaked, and unlike `wayfix release` it does not hold the result to max_found_share. For the owner only.
+$$Every device's track under a policy of wayfix.release_policies, in order of pseudonym and time. It remembers the homes
+that it has cloaked, and unlike `wayfix release` it does not hold the result to max_found_share. For the owner only.
 Example:
 select count(*) from wayfix.released_fixes('research')
 Result:
@@ -68,7 +68,7 @@ as $$
 $$;
 
 comment on function wayfix.audit_policy is
-$$What a release under a policy would give away and keep: a row for each home finder and one for any, with the columns of
-analytics.privacy_tradeoffs. No rows for NULL or without tracks. For the owner only.
+$$What a release under a policy would give away and keep: a row for each home finder and one for any, with the columns
+of analytics.privacy_tradeoffs. No rows for NULL or without tracks. For the owner only.
 Example:
 select finder, found_share, places_kept_share from wayfix.audit_policy('research')$$;

@@ -97,7 +97,7 @@ return (
     from (
         select name
         union
-        select device from raw.devices join raw.subjects using (subject_id) where subject = name
+        select device from raw.devices inner join raw.subjects using (subject_id) where subject = name
     ) as names (word)
 );
 
@@ -205,6 +205,6 @@ end
 $$;
 
 comment on function wayfix.forget is
-'Deletes a subject from every table that has a subject or device column, with the loads that are about it alone, and empties
-all that is derived or fitted, materialized views too. Gives the rows deleted by table. Build afterwards; `wayfix forget`
-does that, and also rewrites the tables'' files. For the owner only.';
+'Deletes a subject from every table that has a subject or device column, with the loads that are about it alone, and
+empties all that is derived or fitted, materialized views too. Gives the rows deleted by table. Build afterwards;
+`wayfix forget` does that, and also rewrites the tables'' files. For the owner only.';

@@ -1,7 +1,8 @@
-select * from (
-    values
-    {% for name, (default, meaning) in all_settings().items() %}
-        ('{{ name }}', ({{ setting(name) }})::text, ({{ literal(default) }})::text, {{ literal(meaning) }})
-        {{- ',' if not loop.last }}
-    {% endfor %}
-) as settings (setting, value, default_value, meaning)
+{% for name, (default, meaning) in all_settings().items() %}
+    select
+        '{{ name }}'::text as setting,
+        ({{ setting(name) }})::text as value,
+        ({{ literal(default) }})::text as default_value,
+        {{ literal(meaning) }}::text as meaning
+    {{ 'union all' if not loop.last }}
+{% endfor %}

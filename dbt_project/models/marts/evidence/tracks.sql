@@ -24,7 +24,7 @@ cross join
             array_agg(fix_id) as fix_ids,
             case when count(source) > 0 then array_agg(source) end as sources
         from (
-            select * from {{ ref('fixes') }} as fixes
+            select fixes.* from {{ ref('fixes') }} as fixes
             where
                 fixes.subject_id = days.subject_id
                 and fixes.device_id = days.device_id
