@@ -8,7 +8,7 @@ flags:
   indirect_selection: buildable
   require_generic_test_arguments_property: true
 
-on-run-start: "{{ wayfix.check_settings() }}{{ wayfix.forget_removed_models() }}"
+on-run-start: "{{ wayfix.check_settings() }}{{ wayfix.forget_removed_models() }}; select wayfix._analyze_evidence()"
 on-run-end: "{{ wayfix.record_passed_tests(results) }}"
 
 models:

@@ -172,6 +172,20 @@ begin
 end
 $$;
 
+-- Autovacuum comes a minute too late for a build that follows a load, and unknown sizes lead to quadratic plans.
+create or replace function wayfix._analyze_evidence()
+returns void
+language plpgsql volatile parallel unsafe
+as $$
+begin
+    execute (
+        select 'analyze ' || string_agg(oid::regclass::text, ', ')
+        from pg_class
+        where relnamespace = 'raw'::regnamespace and relkind = 'r'
+    );
+end
+$$;
+
 create or replace function wayfix.outdated_relations()
 returns table (relation text)
 language sql stable parallel unsafe

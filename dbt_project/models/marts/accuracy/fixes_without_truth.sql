@@ -28,5 +28,9 @@ select
 from {{ ref('fixes') }} as fixes
 left join paired on fixes.device_id = paired.device_id
 left join {{ ref('int_fixes_located') }} as located
-    on fixes.subject_id = located.subject_id and fixes.device_id = located.device_id and fixes.fix_id = located.fix_id
+    on
+        fixes.subject_id = located.subject_id
+        and fixes.device_id = located.device_id
+        and fixes.fixed_at = located.fixed_at
+        and fixes.fix_id = located.fix_id
 where not fixes.is_reference and (located.fix_id is null or located.reason is not null)
