@@ -11,8 +11,8 @@ from pyproj import Geod, Proj
 from pytest import approx
 
 from benchmarks.route_mismatch import wrong_and_true_m
+from wayfix_udfs.arrays import starts_of
 from wayfix_udfs.earth import earth_centred
-from wayfix_udfs.matching.arrays import starts_of
 from wayfix_udfs.matching.candidates import RoadIndex
 from wayfix_udfs.matching.lattice import Hops
 from wayfix_udfs.matching.model import MODEL

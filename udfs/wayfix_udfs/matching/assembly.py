@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wayfix_udfs.matching.arrays import Ints, owners_of, ranges, starts_of
+from wayfix_udfs.arrays import Ints, owners_of, ranges, starts_of
 from wayfix_udfs.matching.candidates import project
 from wayfix_udfs.matching.key_points import Fixes, KeyPoints
 from wayfix_udfs.matching.lattice import SAME_LINK

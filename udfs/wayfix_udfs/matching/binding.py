@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wayfix_udfs.matching.arrays import Ints
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.matching.profiles import match_best
 from wayfix_udfs.packed import Floats, pack_track, unpack_track
 

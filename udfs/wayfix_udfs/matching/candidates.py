@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wayfix_udfs.matching.arrays import Bools, Ints, norms, owners_of, ranges, starts_of
+from wayfix_udfs.arrays import Bools, Ints, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.network import Network
 from wayfix_udfs.packed import Floats
 

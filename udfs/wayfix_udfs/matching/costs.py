@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wayfix_udfs.matching.arrays import norms, owners_of
+from wayfix_udfs.arrays import norms, owners_of
 from wayfix_udfs.matching.candidates import Candidates
 from wayfix_udfs.matching.key_points import KeyPoints
 from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, turn_cost

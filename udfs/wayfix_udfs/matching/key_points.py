@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from wayfix_udfs.arrays import Ints, medians, norms, owners_of, starts_of
 from wayfix_udfs.earth import earth_centred
-from wayfix_udfs.matching.arrays import Ints, medians, norms, owners_of, starts_of
 from wayfix_udfs.matching.candidates import RoadIndex
 from wayfix_udfs.matching.model import Model
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats

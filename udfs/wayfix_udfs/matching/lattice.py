@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from wayfix_udfs.matching.arrays import Bools, Ints, norms, ranges, starts_of
+from wayfix_udfs.arrays import Bools, Ints, norms, ranges, starts_of
 from wayfix_udfs.matching.candidates import Candidates
 from wayfix_udfs.matching.key_points import KeyPoints
 from wayfix_udfs.matching.model import Model, Profile

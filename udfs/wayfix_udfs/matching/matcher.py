@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfix_udfs.matching.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
+from wayfix_udfs.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.assembly import Chain, Piece, Traced, pieces_of, trace
 from wayfix_udfs.matching.candidates import Candidates, RoadIndex
 from wayfix_udfs.matching.costs import Expectations, emission_costs, move_costs

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wayfix_udfs.arrays import Bools, Ints, distinct, norms, owners_of, ranges, starts_of
 from wayfix_udfs.earth import ECCENTRICITY_SQUARED, earth_centred
-from wayfix_udfs.matching.arrays import Bools, Ints, distinct, norms, owners_of, ranges, starts_of
 from wayfix_udfs.packed import Floats
 
 # As wayfix._packed_links writes them. A link with no points is a turn inside a junction.

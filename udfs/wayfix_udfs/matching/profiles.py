@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from wayfix_udfs.arrays import norms
 from wayfix_udfs.earth import earth_centred
-from wayfix_udfs.matching.arrays import norms
 from wayfix_udfs.matching.matcher import Match, match_tracks
 from wayfix_udfs.matching.model import PROFILES
 from wayfix_udfs.matching.route_table import Roads

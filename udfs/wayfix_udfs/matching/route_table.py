@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wayfix_udfs.matching.arrays import Bools, Ints, distinct, owners_of, starts_of
+from wayfix_udfs.arrays import Bools, Ints, distinct, owners_of, starts_of
 from wayfix_udfs.matching.model import Profile
 from wayfix_udfs.matching.network import Network, boxes_around, lon_lat
 from wayfix_udfs.packed import Floats

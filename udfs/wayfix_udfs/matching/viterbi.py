@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wayfix_udfs.matching.arrays import Ints
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.matching.lattice import Hops
 from wayfix_udfs.matching.model import Model
 from wayfix_udfs.packed import Floats

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import distinct
 from wayfix_udfs.mobility.motion import Indices, Motion
 from wayfix_udfs.packed import Floats
 
@@ -50,7 +51,7 @@ class Atlas:
             owners, cubes = owners[is_used[owners]], cubes[is_used[owners]]
             names, cube = np.unique(cubes, return_inverse=True)
             n_groups = groups.max() + 1
-            uses = np.unique((cube * N_MODES + modes[owners]) * n_groups + groups[owners]) // n_groups
+            uses = distinct((cube * N_MODES + modes[owners]) * n_groups + groups[owners]) // n_groups
             atlas.cubes.append(names)
             atlas.counts.append(np.bincount(uses, minlength=len(names) * N_MODES).reshape(-1, N_MODES).astype("<u2"))
         return atlas
