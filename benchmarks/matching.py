@@ -24,6 +24,8 @@ from wayfix_udfs.packed import Floats
 _PORTO_TARGETS = {1: "0.2%", 6: "0.3%", 30: "1.5%", 60: "5.2%"}
 _SEATTLE_TARGETS = {1: "0.1%", 30: "0.5%", 60: "", 90: ""}
 _KUBICKA_MARGIN_M = 300
+# Sparse fixes ask for long routes, of which the table takes more drives to learn.
+_SPARSE_PERIODS_S, _MORE_WARMING = (30, 60), 9
 _PEER_DRIVES = 250
 _SCORED_DRIVES = 100
 
@@ -147,11 +149,13 @@ def _speed(bench: Bench, pbf: Path) -> None:
     n_drives = bench.sized(1000)
     with _built(bench, "+matched_routes", pbf) as (workspace, connection):
         links = _car_links(connection)
-        drives = Streets(*zip(*links, strict=True)).random_drives(2 * n_drives, seed=6)
+        drives = Streets(*zip(*links, strict=True)).random_drives((2 + _MORE_WARMING) * n_drives, seed=6)
         journeys = [Journey(drive, [drive.route]) for drive in drives]
         fresh = {f"fresh-{number}": journey for number, journey in enumerate(journeys[:n_drives])}
-        others = {f"other-{number}": journey for number, journey in enumerate(journeys[n_drives:])}
+        others = {f"other-{number}": journey for number, journey in enumerate(journeys[n_drives : 2 * n_drives])}
+        more = {f"more-{number}": journey for number, journey in enumerate(journeys[2 * n_drives :])}
         files = [data.write_fixes(bench.scratch / f"{s}.csv", _thinned(fresh | others, s)) for s in _PORTO_TARGETS]
+        files += [data.write_fixes(bench.scratch / f"more-{s}.csv", _thinned(more, s)) for s in _SPARSE_PERIODS_S]
 
         sample = journeys[: min(n_drives, _PEER_DRIVES)]
         job = {"pbf": str(pbf), "reach_m": 2000, "links": [[*link[:2], link[3].tolist()] for link in links]}
@@ -190,6 +194,13 @@ def _speed(bench: Bench, pbf: Path) -> None:
             bench.record(f"{label}: again, with all their routes known", f"{known:,.0f} ({known / rates[best]:.2f}x)")
             peer_s = peers[best][period_s]["preprocessing_s"] + n_fixes[-1] / rates[best]
             bench.record(f"{label}: from cold, network included", f"{cold_s:.1f} s", f"{best}'s {peer_s:.1f} s")
+            if period_s in _SPARSE_PERIODS_S:
+                connection.execute("truncate wayfix.route_trees")
+                for group in ("other", "more"):
+                    _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-{group}-%")
+                rate = n_fixes[-1] / _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-fresh-%")
+                warmed = f"{label}: warmed by {len(others) + len(more):,} others"
+                bench.record(warmed, f"{rate:,.0f} ({rate / rates[best]:.2f}x)", "2x")
 
         with _built(bench, "+route_comparisons", pbf, _write_habits(bench, links)) as (_, habits):
             _record_comparisons(bench, "Simulated drivers with habits", habits, "personal above fastest")
