@@ -1,4 +1,4 @@
-{{ config(versioned_by='content') }}
+{{ config(versioned_by='content', indexes=[{'columns': ['device_id', 'started_at']}]) }}
 
 with devices as (
     select

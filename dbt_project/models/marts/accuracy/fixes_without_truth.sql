@@ -1,15 +1,6 @@
 {{ config(materialized='kept_view', refill_by='device') }}
 
-with paired as (
-    select
-        device_id,
-        range_agg(tstzrange(started_at, ended_at)) as periods,
-        range_agg(tstzrange(started_at, ended_at)) filter (where reference_device_ids <> '{}') as periods_with_reference
-    from {{ ref('int_periods_paired') }}
-    group by device_id
-),
-
-judged as (
+with judged as (
     select
         fixes.subject,
         fixes.device,
@@ -18,16 +9,25 @@ judged as (
             when located.fix_id is not null then located.reason
             when fixes.kind = 'path' then 'path_point'
             when not fixes.is_usable then 'flagged'
-            when paired.periods_with_reference @> fixes.fixed_at then 'reference_gap'
-            when paired.periods @> fixes.fixed_at then 'no_reference'
-            when paired.device_id is not null then 'outside_logbook'
-            else 'not_paired'
+            when fixes.device_id not in (select device_id from {{ ref('int_periods_paired') }}) then 'not_paired'
+            -- A device's periods do not overlap, so only the last one to start can hold the fix.
+            else coalesce((
+                select
+                    case
+                        when periods.ended_at <= fixes.fixed_at then null
+                        when periods.reference_device_ids = '{}' then 'no_reference'
+                        else 'reference_gap'
+                    end
+                from {{ ref('int_periods_paired') }} as periods
+                where periods.device_id = fixes.device_id and periods.started_at <= fixes.fixed_at
+                order by periods.started_at desc
+                limit 1
+            ), 'outside_logbook')
         end as reason,
         fixes.subject_id,
         fixes.device_id,
         fixes.fix_id
     from {{ ref('fixes') }} as fixes
-    left join paired on fixes.device_id = paired.device_id
     left join {{ ref('int_fixes_located') }} as located
         on
             fixes.subject_id = located.subject_id
