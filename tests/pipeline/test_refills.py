@@ -57,6 +57,23 @@ def test_incremental_builds_equal_a_full_one_and_spare_the_rest(case):
     assert case.value("select count from public.mine") == 3 * 5
 
 
+def test_a_plain_build_leaves_out_only_what_no_change_reaches(case):
+    load(case, "first", "phone", [1, 2, 3], "--subject", "anna")
+    case.run("build")
+    assert case.value("select reltuples from pg_class where oid = 'raw.fixes'::regclass") == 3
+    assert "Nothing has changed" in case.run("build").stderr
+
+    load(case, "truth", "receiver", [0, 10], "--subject", "anna", "--reference")
+    assert "road_edges" not in case.run("build").stderr
+    assert case.value("select n_fixes from analytics.accuracy_by_configuration") == 3
+    assert case.rows("select * from wayfix.outdated_relations()") == []
+
+    case.run("build", "--select", "int_fixes_located", "--vars", "{max_reference_gap_s: 5}")
+    assert case.value("select count(*) from analytics.fix_errors") == 0
+    case.run("build")
+    assert case.value("select count(*) from analytics.fix_errors") == 3
+
+
 def test_a_lost_row_fails_the_build(case):
     load(case, "first", "phone", [1, 2, 3])
     case.connection.execute("delete from raw.fixes where record_number = 3")
