@@ -17,7 +17,7 @@ COPIED = "device_id in (select device_id from raw.devices where device in ('andr
 # What the reporting views read that has rows for each device.
 TABLES = [
     *(f"analytics.{name}" for name in ("tracks", "stays", "legs", "places", "matched_routes")),
-    *(f"analytics.{name}" for name in ("daily_mobility", "mobility_statistics")),
+    *(f"analytics.{name}" for name in ("trips", "daily_mobility", "mobility_statistics")),
     *(f"intermediate.{name}" for name in ("int_episodes_found", "int_tracks_predicted")),
 ]
 COPIED_VALUES = """

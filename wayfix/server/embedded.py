@@ -23,7 +23,7 @@ from wayfix.server.runtime import published_udfs, runtime_prefix
 
 OWNER = DATABASE = "wayfix"
 START_TIMEOUT_S = 600  # recovery after a kill can take minutes
-STOP_TIMEOUT_S = 120
+STOP_TIMEOUT_S = 20  # a shutdown during crash recovery can hang, and a kill loses nothing
 
 SETTINGS = {
     "search_path": "public",

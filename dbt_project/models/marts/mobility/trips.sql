@@ -1,5 +1,9 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(
+    refill_by='device',
+    indexes=[{'columns': ['subject_id', 'device_id', 'started_at']}, {'columns': ['trip_id']}],
+) }}
 
+-- A table, since during a build a view would join the new trips to the old stays.
 select
     {{ device_columns('trips') }},
     trips.kind,
@@ -30,4 +34,4 @@ left join {{ ref('stays') }} as destinations
     on
         trips.subject_id = destinations.subject_id and trips.device_id = destinations.device_id
         and trips.ended_at = destinations.started_at
-where trips.episode = 'trip'
+where trips.episode = 'trip' and {{ is_stale('trips') }}
