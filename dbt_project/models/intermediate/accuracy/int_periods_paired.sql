@@ -1,33 +1,26 @@
 {{ config(versioned_by='content', indexes=[{'columns': ['device_id', 'started_at']}]) }}
 
 with devices as (
-    select
-        *,
-        count(*) over (partition by lower(device)) = 1 as has_no_namesake
-    from {{ ref('stg_raw__devices') }}
+    select * from {{ ref('stg_raw__devices') }}
 ),
 
 entries as (
     select
-        devices.subject_id,
-        devices.device_id,
-        devices.is_reference,
-        entries.experiment,
-        entries.started_at,
-        entries.ended_at,
-        entries.environment,
-        entries.transport,
-        entries.weather,
-        entries.traffic,
-        entries.lon as surveyed_lon,
-        entries.lat as surveyed_lat,
-        entries.reference,
-        min(entries.configuration collate "C") over (partition by lower(entries.configuration)) as configuration
-    from {{ source('raw', 'logbook_entries') }} as entries
-    inner join devices
-        on
-            lower(entries.device) = lower(devices.device)
-            and (devices.has_no_namesake or entries.device = devices.device)
+        subject_id,
+        device_id,
+        is_reference,
+        experiment,
+        started_at,
+        ended_at,
+        environment,
+        transport,
+        weather,
+        traffic,
+        lon as surveyed_lon,
+        lat as surveyed_lat,
+        reference,
+        min(configuration collate "C") over (partition by lower(configuration)) as configuration
+    from {{ logbook_entries_of_devices() }} as entries
 ),
 
 listed_references as (

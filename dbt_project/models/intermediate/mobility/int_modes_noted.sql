@@ -1,13 +1,6 @@
 {{ config(versioned_by='content', indexes=[{'columns': ['device_id', 'started_at']}]) }}
 
-with devices as (
-    select
-        *,
-        count(*) over (partition by lower(device)) = 1 as has_no_namesake
-    from {{ ref('stg_raw__devices') }}
-),
-
-noted as (
+with noted as (
     select
         device_id,
         started_at,
@@ -16,15 +9,11 @@ noted as (
     from {{ source('raw', 'mode_labels') }}
     union all
     select
-        devices.device_id,
+        entries.device_id,
         entries.started_at,
         entries.ended_at,
         entries.transport as written
-    from {{ source('raw', 'logbook_entries') }} as entries
-    inner join devices
-        on
-            lower(entries.device) = lower(devices.device)
-            and (devices.has_no_namesake or entries.device = devices.device)
+    from {{ logbook_entries_of_devices() }} as entries
 ),
 
 vocabulary as materialized (
@@ -42,5 +31,5 @@ select distinct
     vocabulary.mode
 from noted
 inner join vocabulary on noted.written = vocabulary.written
-inner join devices on noted.device_id = devices.device_id
+inner join {{ ref('stg_raw__devices') }} as devices on noted.device_id = devices.device_id
 where vocabulary.mode is not null
