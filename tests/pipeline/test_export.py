@@ -167,3 +167,18 @@ def test_files_are_private_and_never_replaced_unasked(case, exported):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert "--force" in case.attempt("export", "select 2 as n", "-o", path).output
     assert path.read_text() == "n\n1\n"
+
+
+def test_results_that_are_behind_the_loaded_files_are_refused(new_case):
+    with new_case() as case:
+        case.run("load", case.write("a.csv", "time,lat,lon\n2024-06-15T10:30Z,52,4\n"))
+        case.run("build", "--select", "+fixes", "+tracks")
+        case.connection.execute("create view sandbox.days as select day from analytics.tracks")
+        assert case.run("export", "sandbox.days").stdout == "day\n2024-06-15\n"
+
+        case.run("load", case.write("b.csv", "time,lat,lon\n2024-06-16T10:30Z,52,4\n"))
+        for query in ("fixes", "sandbox.days"):
+            refusal = case.attempt("export", query)
+            assert (refusal.exit_code, refusal.stdout) == (1, "")
+            assert "is behind the loaded files" in refusal.stderr
+        assert case.run("export", "select count(*) from raw.fixes").stdout == "count\n2\n"
