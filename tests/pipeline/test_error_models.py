@@ -131,7 +131,7 @@ def test_a_case_gets_the_labs_radii_and_new_fixes_do_not_refit(lab, case, simula
     shift = pd.Timedelta(hours=15, minutes=20)
     load_fixes(case, "moved.csv", simulated.fixes.assign(time=simulated.fixes["time"] + shift))
     load_towers(case, simulated)
-    case.run("model", "import", tmp_path / "model.json")
+    assert "fitted to simulated data" in case.run("model", "import", tmp_path / "model.json").stderr
     case.run("build", "--select", "+fix_predictions")
     expected = lab.rows(PREDICTIONS)
     found = case.rows(PREDICTIONS.replace("order by", "where device <> 'dense' order by"))

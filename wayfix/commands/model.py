@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+_IS_SIMULATED = "select from wayfix._current_model('error_model') where provenance -> 'is_simulated' = 'true'"
+
 
 @click.group()
 def command() -> None:
@@ -26,8 +28,12 @@ def import_model(file: Path) -> None:
     from wayfix import model_files
     from wayfix.workspace import Workspace
 
-    version, sha256 = model_files.import_model(Workspace.current(), file)
+    workspace = Workspace.current()
+    version, sha256 = model_files.import_model(workspace, file)
     click.echo(f"{file}, SHA-256 {sha256}, is version {version} of the error model. Run `wayfix build`.", err=True)
+    with workspace.connect() as connection:
+        if connection.execute(_IS_SIMULATED).rowcount:
+            click.echo("It was fitted to simulated data, so its radii say nothing about real devices.", err=True)
 
 
 @command.command()
