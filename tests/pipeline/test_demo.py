@@ -14,8 +14,14 @@ from wayfix.dashboards.queries import opening_queries
 from wayfix.dashboards.source import read_views
 from wayfix.report import sections
 from wayfix.simulate import experiment
+from wayfix.sql_reference import PAGE as REFERENCE
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
+PAGES_WITH_SQL = [
+    page
+    for page in sorted(REFERENCE.parent.glob("*.md"))
+    if page != REFERENCE and page.name != "development.md" and "```sql" in page.read_text(encoding="utf-8")
+]
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +64,13 @@ def test_every_analysis_has_results(demo):
     assert empty <= {"activity_records", "mode_labels", "provider_trips", "provider_visits", "wifi_observations"}
     written = re.findall(r'<section id="(\w+)"', (demo.workspace.home / "report.html").read_text())
     assert set(written) == {module.name for module in pkgutil.iter_modules(sections.__path__)}
+
+
+@pytest.mark.parametrize("page", PAGES_WITH_SQL, ids=lambda page: page.name)
+def test_the_manuals_sql_runs(demo, page):
+    for example in re.findall(r"```sql\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        with demo.connection.transaction(force_rollback=True):
+            demo.connection.execute(example.encode())
 
 
 def test_no_reporting_view_is_empty_or_has_a_special_type(dashboard_role):
