@@ -16,9 +16,9 @@ from wayfix.dashboards.queries import opening_queries
 COPIED = "device_id in (select device_id from raw.devices where device in ('android-phone', 'courier-van'))"
 # What the reporting views read that has rows for each device.
 TABLES = [
-    *(f"analytics.{name}" for name in ("tracks", "stays", "legs", "places", "matched_routes")),
-    *(f"analytics.{name}" for name in ("trips", "daily_mobility", "mobility_statistics")),
-    *(f"intermediate.{name}" for name in ("int_episodes_found", "int_tracks_predicted")),
+    *(f"analytics.{name}" for name in ("tracks", "stays", "legs", "places", "matched_routes", "trip_rhythms")),
+    *(f"intermediate.int_{name}" for name in ("days_recorded", "tracks_predicted")),
+    *(f"intermediate.int_{name}" for name in ("episodes_dated", "devices_summarised")),
 ]
 COPIED_VALUES = """
     select string_agg(

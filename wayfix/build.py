@@ -9,6 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import psycopg
 
@@ -45,9 +46,21 @@ def run_dbt(workspace: Workspace, connection: psycopg.Connection, arguments: lis
     with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
         from dbt.cli.main import dbtRunner
 
-        outcome = dbtRunner(_parsed_project(workspace, connection.info.dbname)).invoke(arguments)
+        with patch("dbt.adapters.postgres.PostgresConnectionManager.release", _keep_for_the_next_model):
+            outcome = dbtRunner(_parsed_project(workspace, connection.info.dbname)).invoke(arguments)
     if not outcome.success:
         raise WayfixError(f"dbt {arguments[0]} failed: {outcome.exception or _failures(outcome.result)}")
+
+
+def _keep_for_the_next_model(connections: Any) -> None:
+    """dbt would close a thread's connection, and each new server process takes a second to import the numerical code."""
+    connection = connections.get_if_exists()
+    if connection and connection.state == "open":
+        connection.transaction_open = False
+        try:
+            connection.handle.rollback()
+        except connection.handle.Error:
+            connections.close(connection)
 
 
 def _failures(results: Any) -> str:

@@ -34,3 +34,8 @@
     intervals.resampled_unit,
     intervals.n_resampled_units
 {% endmacro %}
+
+{# Why a fix is not compared with any ground truth, or NULL. #}
+{% macro why_unfit(kind, is_usable) -%}
+    case when {{ kind }} = 'path' then 'path_point' when not {{ is_usable }} then 'flagged' end
+{%- endmacro %}

@@ -1,6 +1,7 @@
 {# Both keep the relation, skip the work when nothing it rests on has changed, and write descriptions to the catalogue.
    refill_by='device'       a device's rows rest only on that device's rows of the inputs, and on inputs without devices
-   versioned_by='content'   for small tables: later models are rebuilt only where the rows came out different #}
+   versioned_by='content'   for small tables: later models are rebuilt only where the rows came out different
+   in_parallel=true         the query may use parallel workers, so its result must not depend on the order of rows #}
 
 {% materialization refilled_table, adapter='postgres' %}
     {{ return(refill('table', sql)) }}
@@ -26,6 +27,7 @@
         'shows': shows,
         'by_device': model.config.get('refill_by') == 'device',
         'by_content': model.config.get('versioned_by') == 'content',
+        'in_parallel': model.config.get('in_parallel') is true,
         'inputs': inputs_of(model),
         'indexes': config.get('indexes', []),
         'description': model.description,

@@ -93,6 +93,17 @@ begin
 end
 $$;
 
+-- INSERT never plans its query in parallel, but a function that it calls may.
+create or replace function wayfix._rows_in_parallel(shape anyelement, query text)
+returns setof anyelement
+language plpgsql volatile parallel unsafe
+set min_parallel_table_scan_size = '16kB'
+as $$
+begin
+    return query execute query;
+end
+$$;
+
 -- Brings one dbt relation up to date, and says what that took. model is described in macros/refill.sql.
 create or replace function wayfix._refill(model jsonb)
 returns text
@@ -105,6 +116,7 @@ declare
     by_device constant boolean := model -> 'by_device';
     -- The functions are part of the definition: a model's numbers may come from any of them.
     new_definition constant text := md5((model - 'is_forced')::text || wayfix.code_version());
+    query text := model ->> 'query';
     is_redefined boolean;
     wanted jsonb;
     stale integer[];
@@ -115,7 +127,7 @@ begin
     is_redefined := (model -> 'is_forced')::boolean or to_regclass(target) is null
         or not exists (select from wayfix.built_relations where relation = target and definition = new_definition);
     if is_redefined then
-        perform wayfix._shape(target, model ->> 'kind', model ->> 'query');
+        perform wayfix._shape(target, model ->> 'kind', query);
         perform wayfix._describe(target::regclass, model ->> 'description', model -> 'column_descriptions');
         if model ->> 'shows' is not null then
             perform wayfix._guard_reporting_view(target::regclass, model ->> 'shows');
@@ -148,10 +160,13 @@ begin
             case when by_device and not is_redefined then format('device_id = any(%L::integer[])', stale || gone)
                 else 'true' end
         );
-        execute format(
-            E'insert into %s (%s\n)', target,
-            case when by_device then wayfix._restricted_to(model ->> 'query', stale) else model ->> 'query' end
-        );
+        if by_device then
+            query := wayfix._restricted_to(query, stale);
+        end if;
+        if model -> 'in_parallel' = 'true' then
+            query := format('select * from wayfix._rows_in_parallel(null::%s, %L)', target, query);
+        end if;
+        execute format(E'insert into %s (%s\n)', target, query);
         get diagnostics n_rows = row_count;
         perform wayfix._index(target::regclass, model -> 'indexes');
         execute format('analyze %s', target);

@@ -83,12 +83,12 @@ def test_no_reporting_view_is_empty_or_has_a_special_type(dashboard_role):
 
 
 @pytest.mark.parametrize("key", read_dashboards())
-def test_no_chart_is_empty_or_reads_the_loaded_fixes(dashboard_role, key):
+def test_no_chart_is_empty_or_reads_all_fixes(dashboard_role, key):
     for title, query in opening_queries(dashboard_role, read_dashboards()[key]).items():
         columns = zip(*dashboard_role.execute(query).fetchall(), strict=True)
         assert {any(value is not None for value in column) for column in columns} == {True}, title
         [(plan,)] = dashboard_role.execute(f"explain (format json) {query}")
-        assert not re.search("'Relation Name': '(fixes|int_fixes_located)'", str(plan)), title
+        assert not re.search("'Seq Scan'[^{]*'Relation Name': '(fixes|int_fixes_located)'", str(plan)), title
 
 
 def test_the_views_of_days_add_up_to_the_marts(demo):
@@ -103,6 +103,27 @@ def test_the_views_of_days_add_up_to_the_marts(demo):
         "select * from reporting.day_episodes where device = 'android-phone' and day = '2024-03-05' order by started_at"
     )
     assert (first.started_at.day, first.place, last.ended_at.day, last.place) == (4, "home", 6, "home")
+
+
+def test_no_view_can_mix_the_rows_of_two_builds(demo):
+    """Tables are refilled one by one. Merges are safe, since each says from which load it holds."""
+    tables_of_views = demo.rows("""
+        with recursive reads (view_oid, relation) as (
+            select oid, oid from pg_class
+            where relnamespace::regnamespace::text in ('analytics', 'reporting') and relkind = 'v'
+            union
+            select view_oid, refobjid
+            from reads join pg_rewrite on ev_class = relation join pg_depend on objid = pg_rewrite.oid
+            where classid = 'pg_rewrite'::regclass and refclassid = 'pg_class'::regclass
+        )
+        select view_oid::regclass::text, array_agg(relname::text)
+        from reads join pg_class on oid = relation
+        where relkind = 'r' and relnamespace::regnamespace::text in ('analytics', 'intermediate')
+            and relname <> 'int_fixes_merged'
+        group by view_oid
+    """)
+    assert len(tables_of_views) > 30
+    assert {view: tables for view, tables in tables_of_views if len(tables) > 1} == {}
 
 
 def test_no_clock_offset_is_invented(demo):

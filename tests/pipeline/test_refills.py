@@ -57,6 +57,34 @@ def test_incremental_builds_equal_a_full_one_and_spare_the_rest(case):
     assert case.value("select count from public.mine") == 3 * 5
 
 
+def test_a_build_that_stops_halfway_leaves_each_view_as_it_was(case):
+    def rows(mart):
+        return case.rows(f"select whole::text from analytics.{mart} as whole order by 1")
+
+    load(case, "first", "phone", [1, 2, 3], radius="")
+    load(case, "second", "phone", [2, 3, 4])
+    case.run("build")
+    before = {mart: rows(mart) for mart in ("fixes", "fix_origins", "fixes_without_truth", "fix_predictions")}
+    assert [len(found) for found in before.values()] == [4, 6, 4, 4]
+
+    lines = [f"2024-05-01T10:00:0{second}Z,52,{4 + second / 1e4},10,7" for second in (0, 1, 3)]
+    case.run("load", case.write("fuller.csv", "\n".join(["time,lat,lon,accuracy,alt", *lines])), "--device", "phone")
+    case.run("build", "--select", "+int_fixes_merged")
+    assert {mart: rows(mart) for mart in before} == before
+    case.run("build", "--select", "+fixes", "+tracks")
+    assert case.rows("select altitude_m from analytics.fixes order by fixed_at") == [(7,), (7,), (None,), (7,), (None,)]
+    assert all(rows(mart) == before[mart] for mart in ("fixes_without_truth", "fix_predictions"))
+
+
+def test_a_logbook_name_that_fits_two_devices_is_warned_of(case):
+    load(case, "first", "phone", [1, 2])
+    load(case, "second", "Phone", [3, 4])
+    entry = "experiment,device,start,end,configuration,transport\nrun,PHONE,2024-05-01T10:00Z,2024-05-01T11:00Z,GPS,car"
+    case.run("load", case.write("logbook.csv", entry))
+    printed = case.run("build", "--select", "stg_raw__devices", "logbook_devices_are_loaded").stderr
+    assert "WARN 1 logbook_devices_are_loaded" in printed
+
+
 def test_a_plain_build_leaves_out_only_what_no_change_reaches(case):
     load(case, "first", "phone", [1, 2, 3], "--subject", "anna")
     case.run("build")

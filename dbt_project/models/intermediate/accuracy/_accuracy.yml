@@ -1,4 +1,9 @@
 models:
+  - name: int_truth_missed
+    description: One row per fix without ground truth of a paired device, and one for all fixes of any other non-reference device.
+    data_tests:
+      - grain: {arguments: {columns: [device_id, fix_id]}, config: {tags: [thorough]}}
+
   - name: int_periods_paired
     description: >-
       One row per device and period in which the user has said what its ground truth is: a logbook row, or all time

@@ -21,8 +21,13 @@ models:
       - {name: scores, description: NULL; each model holds its own.}
       - {name: provenance, description: The version of the code that fitted it.}
 
+  - name: int_calibration_checked
+    description: One row, with the reason to give for fixes that no error model judges.
+    data_tests:
+      - grain: {arguments: {columns: [reason]}, config: {tags: [thorough]}}
+
   - name: int_tracks_predicted
-    description: One row per measured part of a non-reference track; none without an error model.
+    description: One row per non-reference device and day with measured fixes; packed values only where a model judged it.
     data_tests:
       - grain: {arguments: {columns: [device_id, day]}, config: {tags: [thorough]}}
     columns:

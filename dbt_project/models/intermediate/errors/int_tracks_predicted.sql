@@ -3,7 +3,6 @@
 -- Python is called once for about 100,000 fixes, however small or large the devices and days are.
 with parts as (
     select
-        subject_id,
         device_id,
         day,
         track,
@@ -36,7 +35,6 @@ members as (
 
 batches as (
     select
-        array_agg(subject_id order by device_id, day) as subject_ids,
         array_agg(device_id order by device_id, day) as device_ids,
         array_agg(day order by device_id, day) as days,
         array_agg(wayfix.pack(track) order by device_id, day) as parts,
@@ -44,20 +42,42 @@ batches as (
         array_agg(batch = member_of order by device_id, day) as is_wanted
     from members
     group by member_of
+),
+
+predicted as (
+    select
+        batches.device_ids[answers.part] as device_id,
+        batches.days[answers.part] as day,
+        answers.predictions::geometry as predictions
+    from batches
+    cross join lateral wayfix._predict_errors(
+        (select parameters from {{ ref('error_model') }}),
+        batches.device_ids,
+        batches.parts,
+        batches.sources,
+        batches.is_wanted,
+        (select towers from {{ ref('int_towers_packed') }})
+    ) as answers
 )
 
+-- With its own copy of the track, a row stays true while `tracks` is refilled.
 select
-    batches.subject_ids[predicted.part] as subject_id,
-    batches.device_ids[predicted.part] as device_id,
-    batches.days[predicted.part] as day,
-    (select version from {{ ref('error_model') }}) as model_version,
-    predicted.predictions::geometry as predictions
-from batches
-cross join lateral wayfix._predict_errors(
-    (select parameters from {{ ref('error_model') }}),
-    batches.device_ids,
-    batches.parts,
-    batches.sources,
-    batches.is_wanted,
-    (select towers from {{ ref('int_towers_packed') }})
-) as predicted
+    {{ device_columns('days') }},
+    days.day,
+    days.day_name,
+    days.n_flagged,
+    days.last_load_id,
+    case when predicted.day is null then (select reason from {{ ref('int_calibration_checked') }}) end as reason,
+    case when predicted.day is not null then (select version from {{ ref('error_model') }}) end as model_version,
+    predicted.predictions,
+    tracks.track,
+    tracks.fix_ids
+from {{ ref('int_days_recorded') }} as days
+left join predicted on days.device_id = predicted.device_id and days.day = predicted.day
+left join {{ ref('tracks') }} as tracks
+    on
+        days.subject_id = tracks.subject_id
+        and predicted.device_id = tracks.device_id
+        and predicted.day = tracks.day
+        and tracks.kind = 'measured'
+where days.kind = 'measured' and not days.is_reference and {{ is_stale('days') }}

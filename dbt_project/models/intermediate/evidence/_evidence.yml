@@ -5,12 +5,12 @@ models:
       - grain: {arguments: {columns: [device_id, load_id]}, config: {tags: [thorough]}}
 
   - name: int_fixes_merged
-    description: One row per loaded position that another load holds too, with the fix that stands for both.
+    description: One row per loaded position that another load holds too, with the fix that stands for both and the first load that held a better one.
     data_tests:
       - grain: {arguments: {columns: [fix_id]}, config: {tags: [thorough]}}
 
   - name: int_days_recorded
-    description: One row per device, kind and UTC day with usable fixes. Later models work a day at a time, which spares them large sorts.
+    description: One row per device, kind and UTC day with fixes. Later models work a day at a time, which spares them large sorts.
     data_tests:
       - grain: {arguments: {columns: [device_id, kind, day]}, config: {tags: [thorough]}}
 

@@ -41,12 +41,16 @@ ranked as (
         subject_id,
         device_id,
         fix_id,
-        first_value(fix_id) over (
-            partition by device_id, fixed_at, kind, lon_e7, lat_e7, repeat_number
-            order by accuracy_m is null, n_blanks, sha256
-        ) as kept_fix_id
+        load_id,
+        first_value(fix_id) over better as kept_fix_id,
+        min(load_id) over better as outranked_by_load_id
     from numbered
+    window better as (
+        partition by device_id, fixed_at, kind, lon_e7, lat_e7, repeat_number
+        order by accuracy_m is null, n_blanks, sha256
+        rows between unbounded preceding and 1 preceding
+    )
 )
 
 select * from ranked
-where fix_id <> kept_fix_id
+where kept_fix_id is not null

@@ -1,5 +1,3 @@
-{{ config(materialized='kept_view') }}
-
 select
     scores.model,
     scores.configuration,

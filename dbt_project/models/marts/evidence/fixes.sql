@@ -29,7 +29,4 @@ select
 from {{ ref('stg_raw__fixes') }} as fixes
 inner join {{ ref('int_devices_built') }} as devices
     on fixes.subject_id = devices.subject_id and fixes.device_id = devices.device_id
-where fixes.load_id <= devices.last_load_id and not exists (
-    select 1 from {{ ref('int_fixes_merged') }} as merged
-    where merged.fix_id = fixes.fix_id
-)
+where {{ is_shown('fixes', 'devices') }}

@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(refill_by='device', indexes=[{'columns': ['fix_id']}]) }}
 
 select
     {{ device_columns('devices') }},
@@ -7,6 +7,7 @@ select
     unnest(doubted.flags) as flag
 from {{ ref('int_fixes_doubted') }} as doubted
 inner join {{ ref('stg_raw__devices') }} as devices on doubted.device_id = devices.device_id
+where {{ is_stale('doubted') }}
 
 union all
 
@@ -20,4 +21,4 @@ inner join {{ ref('tracks') }} as tracks
     on
         jumps.subject_id = tracks.subject_id and jumps.device_id = tracks.device_id and jumps.kind = tracks.kind
         and (jumps.started_at at time zone 'UTC')::date = tracks.day
-where jumps.episode = 'jump'
+where jumps.episode = 'jump' and {{ is_stale('jumps') }}

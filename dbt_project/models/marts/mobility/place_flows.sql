@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(refill_by='device') }}
 
 select
     {{ device_columns('trips') }},
@@ -16,6 +16,7 @@ select
 from {{ ref('trips') }} as trips
 inner join {{ ref('places') }} as origins on trips.origin_place_id = origins.place_id
 inner join {{ ref('places') }} as destinations on trips.destination_place_id = destinations.place_id
+where {{ is_stale('trips') }}
 group by
     {{ device_columns('trips') }}, trips.origin_place_id, trips.destination_place_id, origins.label,
     destinations.label, origins.lon, origins.lat, destinations.lon, destinations.lat

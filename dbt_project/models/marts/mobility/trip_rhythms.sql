@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id']}]) }}
 
 with weekdays as (
     select
@@ -6,6 +6,7 @@ with weekdays as (
         extract(isodow from days.day)::integer as weekday,
         count(*)::integer as n_days
     from {{ ref('daily_mobility') }} as days
+    where {{ is_stale('days') }}
     group by {{ device_columns('days') }}, weekday
 ),
 
@@ -16,7 +17,8 @@ counted as (
         extract(hour from local_start)::integer as hour,
         count(*)::integer as n_trips,
         (count(*) filter (where destination_stay_id = destination_place_id))::integer as n_new
-    from {{ ref('trips') }}
+    from {{ ref('trips') }} as trips
+    where {{ is_stale('trips') }}
     group by device_id, weekday, hour
 )
 

@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(refill_by='device') }}
 
 select
     {{ device_columns('positions') }},
@@ -23,3 +23,4 @@ from {{ ref('computed_positions') }} as positions
 inner join {{ ref('int_scans_located') }} as truths using (subject_id, device_id, scan_id)
 cross join
     lateral wayfix.distance_m(positions.lon, positions.lat, truths.true_lon, truths.true_lat) as measured (error_m)
+where {{ is_stale('positions') }}

@@ -13,7 +13,8 @@ select
     fixes.radius_68_m,
     fixes.radius_95_m,
     fixes.reason
-from {{ recorded_days() }}
+from {{ ref('stg_raw__devices') }} as devices
+inner join {{ ref('int_tracks_predicted') }} as days on {{ same_device('days') }}
 cross join
     lateral (
         select * from {{ ref('fix_predictions') }} as predicted

@@ -1,15 +1,13 @@
 {{ config(shows='people') }}
 
 select
-    devices.subject,
-    devices.device,
-    exists(select 1 from {{ ref('tracks') }} as tracks where {{ same_device('tracks') }} offset 0) as has_fixes,
-    exists(select 1 from {{ ref('matched_routes') }} as piece where {{ same_device('piece') }} offset 0) as has_routes,
-    summaries.n_days,
-    summaries.n_trips,
-    summaries.length_m,
-    summaries.n_places,
-    summaries.radius_of_gyration_m
-from {{ ref('stg_raw__devices') }} as devices
-left join {{ ref('mobility_statistics') }} as summaries on {{ same_device('summaries') }}
-where not devices.is_reference
+    subject,
+    device,
+    has_fixes,
+    has_routes,
+    n_days,
+    n_trips,
+    length_m,
+    n_places,
+    radius_of_gyration_m
+from {{ ref('int_devices_summarised') }}
