@@ -161,6 +161,21 @@ def test_the_demo_keeps_out_of_a_real_case(case):
     assert "run `wayfix build` first" in case.attempt("report").stderr
 
 
+def test_the_report_of_a_case_says_what_it_rests_on(demo, case, tmp_path):
+    demo.run("model", "export", tmp_path / "model.json")
+    case.run("model", "import", tmp_path / "model.json")
+    rows = [f"2024-05-01T10:{minute:02}Z,52,4" for minute in range(30)]
+    case.run("load", case.write("paths.csv", "\n".join(["time,lat,lon,kind", *(f"{row},path" for row in rows)])))
+    case.run("load", case.write("mocked.csv", f"time,lat,lon,mock\n{rows[0]},true\n{rows[1]},false"))
+    case.run("build")
+    case.run("report", "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "Checks on the ground truth" not in page
+    assert "not measured on this case" in page
+    assert "paths: main places from processed path points" in page
+    assert re.search(r"mock location or no fix</t[dh]>\s*<td[^>]*>1<", page)
+
+
 def test_the_report_in_a_browser(demo, tmp_path):
     chromium = shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
     demo.connection.execute("update analytics.loads set path = %s", [HOSTILE])

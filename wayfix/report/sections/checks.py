@@ -37,7 +37,10 @@ def content(reader: Reader) -> dict[str, Any] | None:
         select outcome, sum(n_fixes) as n_fixes, count(*) as n_devices
         from analytics.truth_coverage group by outcome order by outcome <> 'has_truth', n_fixes desc, outcome
     """)
-    if not outcomes:
+    is_lab = reader.value(
+        "select exists (select from raw.devices where is_reference) or exists (select from raw.logbook_entries)"
+    )
+    if not (outcomes and is_lab):
         return None
     verdicts = reader.rows("select verdict, count(*) as n from analytics.clock_offsets group by verdict")
     offsets = reader.rows(

@@ -18,6 +18,7 @@ ORDER = 55
 
 MAX_DEVICES, MAX_DAYS, MAX_PLACES, MAX_LISTED_PLACES, MAX_LEGS = 8, 21, 300, 8, 300
 ROW_HEIGHT = 13
+EVIDENCE = {"measured": "", "path": " from processed path points, not measurements", "cell": " from cells"}
 COLOURS = {
     **{"home": "#7d8b96", "work": "#2f3b45", "spare_time": "#c2a878"},
     **{"walk": colour(2), "bike": colour(4), "bus": colour(3), "car": colour(0), "rail": colour(1), "other": colour(6)},
@@ -115,7 +116,7 @@ def _places(device: str, places: Sequence[Row]) -> Markup:
     rows = [place | {"name": _name(place["label"])} for place in places[:MAX_LISTED_PLACES]]
     if not rows:
         return Markup()
-    return table(rows, columns, f"{device}: main places{' from cells' * (places[0]['kind'] == 'cell')}")
+    return table(rows, columns, f"{device}: main places{EVIDENCE[places[0]['kind']]}")
 
 
 def _layers(places: Sequence[Row], legs: Sequence[Row]) -> Sequence[Layer]:

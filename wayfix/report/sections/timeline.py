@@ -27,6 +27,17 @@ N_GAPS = 3
 BAND_LIMITS_M = (30, 150, 1000)
 BANDS = (("to 30 m", "#08306b"), ("to 150 m", "#2b8cbe"), ("to 1 km", "#e69f00"), ("over 1 km", "#d55e00"))
 NO_RADIUS = ("no calibrated radius", "#8a959d")
+MEANINGS = {
+    None: "Given",
+    "no_calibration_data": "None: there is no error model",
+    "too_little_calibration_data": "None: the lab had too little data",
+    "unfamiliar_source": "None: the lab had too few fixes from this source",
+    "unfamiliar_radius": "None: claimed radius unlike those in the lab",
+    "unfamiliar_sampling": "None: time between fixes unlike that in the lab",
+    "unfamiliar_speed": "None: speed unlike those in the lab",
+    "unfamiliar_jump": "None: jump from its neighbours unlike those in the lab",
+    "flagged": "None: implausible time, position (0, 0), mock location or no fix",
+}
 
 # Devices without ground truth are the ones that a case is about.
 DEVICES = f"""
@@ -48,7 +59,7 @@ PERIODS = """
     order by 1
 """
 OUTCOMES = """
-    select coalesce(replace(reason, '_', ' '), 'with a calibrated radius') as outcome, count(*) as n_fixes
+    select reason, count(*) as n_fixes
     from analytics.fix_predictions where subject_id = %s and device_id = %s group by reason order by reason nulls first
 """
 SAMPLE = """
@@ -87,7 +98,10 @@ def content(reader: Reader) -> dict[str, Any] | None:
         cards.append(
             {
                 "strip": _strip(device, periods, period_s),
-                "outcomes": reader.rows(OUTCOMES, *key),
+                "outcomes": table(
+                    (row | {"meaning": MEANINGS[row["reason"]]} for row in reader.rows(OUTCOMES, *key)),
+                    [Column("meaning", "Calibrated radius"), Column("n_fixes", "Fixes", count)],
+                ),
                 "gaps": _longest_gaps(periods, period_s),
             }
         )
