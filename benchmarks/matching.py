@@ -137,7 +137,7 @@ def _cpu_s(workspace: Workspace, connection: psycopg.Connection, model: str, dev
     connection.execute("set max_parallel_workers_per_gather = 0; drop table if exists public.timed")
     connection.execute(f"create table public.timed as {query} limit 0".encode())
     if model == "matched_routes":  # stored as the mart stores them
-        for column in ("geom", "passages", "snapped"):
+        for column in ("geom", "passages", "road_ids", "snapped", "logged"):
             connection.execute(f"alter table public.timed alter {column} set storage external".encode())
     backend = psutil.Process(connection.info.backend_pid)
     before_s = sum(backend.cpu_times()[:2])

@@ -17,8 +17,13 @@ as $$
     select start_vid, end_vid, agg_cost from public.pgr_dijkstracost(links, pairs)
 $$;
 
--- A query of the links in some boxes, for the two above. `cost`, `id` and `joins` may name columns of `links`.
--- The nudge parts routes of equal cost, so that the answer does not depend on the order in which links are read.
+-- Parts routes of equal cost, so that the answer does not depend on the order in which links are read.
+create or replace function wayfix._nudged(cost float8, link_id integer)
+returns float8
+language sql immutable parallel safe
+return cost + (hashint4(link_id) & 1048575) * 1e-11::float8;
+
+-- A query of the links in some boxes, for the router. `cost`, `id` and `joins` may name columns of `links`.
 create or replace function wayfix._links_query(
     profile text, boxes public.geometry[], cost text, id text default 'links.link_id', joins text default ''
 )
@@ -26,7 +31,7 @@ returns text
 language sql immutable parallel safe
 return format(
     'select (%s)::bigint as id, links.source::bigint, links.target::bigint, '
-    '%s + (hashint4(links.link_id) & 1048575) * 1e-11::float8 as cost '
+    'wayfix._nudged(%s, links.link_id) as cost '
     'from analytics.road_links as links %s '
     'where links.profile = %L and links.edge_geom operator(public.&&) any(%L::public.geometry[])',
     id, cost, joins, profile, boxes

@@ -33,9 +33,9 @@ declare
 begin
     select
         string_agg(
-            int8send(link_id::bigint << 32 | directed_edge_id)
-            || int8send(source::bigint << 32 | target) || float4send(time_s::real) || boolsend(is_speed_assumed)
-            || int4send(case when length_m > 0 then public.st_npoints(edge_geom) else 0 end),
+            int8send(link_id::bigint << 32 | directed_edge_id) || int8send(road_id)
+            || int8send(source::bigint << 32 | target) || float8send(wayfix._nudged(time_s, link_id))
+            || boolsend(is_speed_assumed) || int4send(case when length_m > 0 then public.st_npoints(edge_geom) else 0 end),
             ''
         ),
         string_agg(wayfix.pack(edge_geom), '') filter (where length_m > 0)
@@ -45,19 +45,15 @@ begin
 end
 $$;
 
-create or replace function wayfix._packed_routes(
-    profile text, sides float8[], sources text, targets text, out records bytea, out links bytea
-)
+create or replace function wayfix._routed_links(profile text, sides float8[], sources text, targets text)
+returns bytea
 language sql stable parallel unsafe
 set enable_seqscan = off
 set jit = off
 set work_mem = '256MB'
 set max_parallel_workers_per_gather = 0
 as $$
-    select
-        string_agg(int8send(source << 32 | target) || int4send(step - 1) || float4send(cost_before::real), '')
-        filter (where link_id = -1),
-        string_agg(int4send(link_id::integer), '') filter (where link_id <> -1)
+    select string_agg(int8send(source << 32 | link_id), '') filter (where link_id <> -1)
     from wayfix._shortest_paths(
         wayfix._links_query(profile, wayfix._boxes(sides), 'links.time_s'),
         format('select unnest(%L::integer[]) as source, unnest(%L::integer[]) as target', sources, targets)
@@ -91,10 +87,10 @@ as $$
     on conflict (network_version, profile, source) do update set tree = excluded.tree
 $$;
 
-create or replace function wayfix._match(tracks bytea[], wanted_profile text, is_remembered boolean)
+create or replace function wayfix._matched_pieces(tracks bytea[], wanted_profile text, is_remembered boolean)
 returns table (
     track integer, piece integer, profile text, started_s float8, ended_s float8, length_m float8, confidence float8,
-    sigma_m float8, line bytea, passages bytea, snapped bytea
+    sigma_m float8, line bytea, passages bytea, road_ids text, snapped bytea, logged bytea
 )
 language plpython3u volatile strict parallel unsafe
 as $$
@@ -128,36 +124,27 @@ as $$
 $$;
 
 -- Passages over consecutive edges of one road, joined.
-create or replace function wayfix._roads_passed(passages bytea)
+create or replace function wayfix._joined_passages(passages bytea, road_ids bigint[])
 returns table (
-    road_number integer, road_id bigint, source_id text, name text, is_forward boolean, entered_at timestamptz,
-    left_at timestamptz, length_m float8, first_passage integer, last_passage integer
+    road_number integer, road_id bigint, is_forward boolean, entered_at timestamptz, left_at timestamptz,
+    length_m float8
 )
-language plpgsql stable strict parallel safe
+language sql immutable parallel safe
 as $$
-#variable_conflict use_column
-begin
-    return query
     with marked as (
         select
             *,
             (road_id, is_forward) is distinct from lag((road_id, is_forward)) over (order by passage) as is_new_road
-        from wayfix._passages(passages) as passed
-        cross join lateral (
-            select road_id, source_id, name
-            from analytics.road_edges as edges where edges.edge_id = passed.edge_id limit 1
-        ) as edge
+        from rows from (wayfix._passages(passages), unnest(road_ids))
+            as passed (passage, directed_edge_id, edge_id, is_forward, length_m, entered_at, left_at, road_id)
     ),
     numbered as (
         select *, sum(is_new_road::integer) over (order by passage)::integer as road_number from marked
     )
-    select
-        road_number, road_id, source_id, name, is_forward, min(entered_at), max(left_at), sum(length_m),
-        min(passage), max(passage)
+    select road_number, road_id, is_forward, min(entered_at), max(left_at), sum(length_m)
     from numbered
-    group by road_number, road_id, source_id, name, is_forward
-    order by road_number;
-end
+    group by road_number, road_id, is_forward
+    order by road_number
 $$;
 
 create or replace function wayfix.match_track(track public.geometry, profile text default 'auto')
@@ -171,12 +158,13 @@ as $$
     select
         piece, pieces.profile, to_timestamp(started_s), to_timestamp(ended_s), length_m, confidence, sigma_m,
         public.st_geomfromwkb(line, 4326), fixes.*, roads.*
-    from wayfix._match(array[wayfix.pack($1)], $2, false) as pieces
+    from wayfix._matched_pieces(array[wayfix.pack($1)], $2, false) as pieces
     cross join lateral (
         select public.st_collect(public.st_point(lon, lat, 4326)), array_agg(fix_number) from wayfix._snapped(snapped)
     ) as fixes
     cross join lateral (
-        select array_agg(road_id), array_agg(is_forward), array_agg(entered_at) from wayfix._roads_passed(passages)
+        select array_agg(road_id), array_agg(is_forward), array_agg(entered_at)
+        from wayfix._joined_passages(passages, pieces.road_ids::bigint[])
     ) as roads
 $$;
 

@@ -135,6 +135,15 @@ def test_roads_and_fixes_agree_with_the_line(town):
     assert furthest_m < 0.05
 
 
+def test_matched_fixes_carry_the_logged_time_and_place(town):
+    n_fixes, n_logged, furthest_m = town.row("""
+        select count(*) as n_fixes, count(fixes.device), max(offset_m)
+        from analytics.matched_fixes left join analytics.fixes using (device, fixed_at, lon, lat)
+    """)
+    assert n_fixes == n_logged > 0
+    assert furthest_m < 100
+
+
 def test_a_break_is_listed_and_not_drawn(town):
     (gap,) = town.rows("select * from analytics.route_breaks where device = 'lost'")
     assert gap.part == "between pieces"

@@ -32,7 +32,7 @@ def degrees(metres, origin=(5, 52)):
 def test_candidates_are_all_links_within_the_radius(seed, origin):
     rng = np.random.default_rng(seed)
     lines, spots = rng.uniform(-400, 400, (12, 3, 2)), rng.uniform(-400, 400, (10, 2))
-    records = np.array([(n, 2 * n, 2 * n, 2 * n + 1, 10, False, 3) for n in range(12)], LINK_RECORD)
+    records = np.array([(n, 2 * n, n, 2 * n, 2 * n + 1, 10, False, 3) for n in range(12)], LINK_RECORD)
     wkbs = [shapely.LineString(degrees(line, origin)).wkb for line in lines]
     index = RoadIndex(unpack_network(records.tobytes(), b"".join(wkbs)))
     radii_m = np.full(10, 90.0)
@@ -69,7 +69,7 @@ def test_viterbi_finds_the_cheapest_of_all_ways(seed):
         return total
 
     start, unused = np.arange(n_keys - 1), np.zeros(n_keys - 1)
-    hops = Hops(start, start + 1, unused, unused, start * 0, np.arange(n_keys) * width**2)
+    hops = Hops(start, start + 1, unused, unused, unused, np.arange(n_keys) * width**2)
     starts, hop_starts = np.arange(n_keys + 1) * width, starts_of(np.bincount(hops.end))
     found = Decoding(
         *decode(np.array([0, n_keys]), starts, hops, hop_starts, emissions.ravel(), off_road, moves.ravel(), MODEL)

@@ -39,6 +39,7 @@ class Piece(NamedTuple):
     sigma_m: float
     line: Floats  # longitude, latitude
     passages: Floats  # directed edge id, metres travelled on it, Unix seconds of entry and of exit
+    road_ids: Ints  # of the passages
     snapped: Floats  # longitude, latitude, number of the passage and number of the fix in its track, both from 1
 
 
@@ -54,7 +55,8 @@ class Traced(NamedTuple):
 
 
 def trace(chain: Chain, routes: Routes, network: Network) -> Traced:
-    n_passages = 2 * len(chain.key) + routes.counts[chain.pair[chain.pair >= 0]].sum()
+    """`routes` has one for each key point of the chain that was reached by a pair of vertices."""
+    n_passages = 2 * len(chain.key) + routes.counts.sum()
     piece, links, spans_m, key_along_m = _passages(chain, routes, network, n_passages)
     is_travelled = spans_m[:, 1] - spans_m[:, 0] >= _SHORTEST_PASSAGE_M
     piece, links, spans_m = piece[is_travelled], links[is_travelled], spans_m[is_travelled]
@@ -79,7 +81,8 @@ def pieces_of(
     numbers = [passage - traced.passage_starts[piece] + 1, fix - fixes.starts[fixes.track[fix]] + 1]
     snapped = np.column_stack([*np.round(lon_lat(points), _DECIMALS), *numbers])[is_near]
     snapped_starts = starts_of(np.bincount(piece[is_near], minlength=len(counts))).tolist()
-    edge_ids = network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)]
+    links = traced.passages[:, 0].astype(np.int64)
+    edge_ids, road_ids = network.directed_edge_ids[links], network.road_ids[links]
     passages = np.column_stack([edge_ids, traced.passages[:, 2] - traced.passages[:, 1], times_s])
     line = np.column_stack(lon_lat(traced.line[:, :3])).round(_DECIMALS)
     sigma_m = np.add.reduceat(keys.sigma_m[chain.key], chain_starts[:-1]) / np.diff(chain_starts)
@@ -94,6 +97,7 @@ def pieces_of(
                     *figures[index],
                     line[line_starts[index] : line_starts[index + 1]],
                     passages[passage_starts[index] : passage_starts[index + 1]],
+                    road_ids[passage_starts[index] : passage_starts[index + 1]],
                     snapped[snapped_starts[index] : snapped_starts[index + 1]],
                 ]
             ),
@@ -106,9 +110,8 @@ def pieces_of(
 def _passages(chain: Chain, routes: Routes, network: Network, capacity: int) -> tuple[Ints, Ints, Floats, Floats]:
     pieces, links, spans_m = np.empty(capacity, np.int64), np.empty(capacity, np.int64), np.empty((capacity, 2))
     key_along_m = np.empty(len(chain.key))
-    last, piece, before_m = -1, -1, 0.0
+    last, piece, route, before_m = -1, -1, -1, 0.0
     for index in range(len(chain.key)):
-        pair = chain.pair[index]
         if chain.opens_piece[index]:
             last, piece, before_m = last + 1, piece + 1, 0.0
             pieces[last], links[last], spans_m[last, 0] = piece, chain.link[index], chain.offset_m[index]
@@ -119,13 +122,14 @@ def _passages(chain: Chain, routes: Routes, network: Network, capacity: int) -> 
             last += 1
             pieces[last], links[last] = piece, chain.departure_link[index]
             spans_m[last, 0] = spans_m[last, 1] = turned_m
-        if pair != SAME_LINK:
-            for step in range(routes.counts[pair], -1, -1):
+        if chain.pair[index] != SAME_LINK:
+            route += 1
+            for step in range(routes.counts[route], -1, -1):
                 spans_m[last, 1] = network.length_m[links[last]]
                 before_m += spans_m[last, 1] - spans_m[last, 0]
                 last += 1
                 pieces[last], spans_m[last, 0], spans_m[last, 1] = piece, 0.0, 0.0
-                links[last] = routes.links[routes.firsts[pair] + step - 1] if step else chain.link[index]
+                links[last] = routes.links[routes.firsts[route] + step - 1] if step else chain.link[index]
         spans_m[last, 1] = max(spans_m[last, 1], chain.offset_m[index])
         key_along_m[index] = before_m + spans_m[last, 1] - spans_m[last, 0]
     return pieces[: last + 1], links[: last + 1], spans_m[: last + 1], key_along_m

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wayfix_udfs.arrays import Ints
+from wayfix_udfs.matching.assembly import Piece
 from wayfix_udfs.matching.profiles import match_best
 from wayfix_udfs.packed import Floats, pack_track, unpack_track
 
@@ -27,10 +28,10 @@ class DatabaseRoads:
         (row,) = self._call("_packed_links", ("float8[]", boxes.ravel().tolist()))
         return row["records"] or b"", row["lines"] or b""
 
-    def routes(self, boxes: Floats, sources: Ints, targets: Ints) -> tuple[bytes, bytes]:
-        ends = [("text", "{" + str(vertices.tolist())[1:-1] + "}") for vertices in (sources, targets)]
-        (row,) = self._call("_packed_routes", ("float8[]", boxes.ravel().tolist()), *ends)
-        return row["records"] or b"", row["links"] or b""
+    def routes(self, boxes: Floats, sources: Ints, targets: Ints) -> Ints:
+        ends = [("text", _array_literal(vertices)) for vertices in (sources, targets)]
+        (row,) = self._call("_routed_links", ("float8[]", boxes.ravel().tolist()), *ends)
+        return np.frombuffer(row["_routed_links"] or b"", ">i8").astype(np.int64)
 
     def recall(self, sources: list[int]) -> dict[int, bytes]:
         (row,) = self._call("_recall_routes", ("integer[]", sources))
@@ -42,14 +43,25 @@ class DatabaseRoads:
 
 
 def matched_pieces(ask: Ask, tracks: list[bytes], profile: str, is_remembered: bool) -> list[tuple[Any, ...]]:
-    """The rows of wayfix._match."""
+    """The rows of wayfix._matched_pieces."""
     unpacked = {number: track for number, wkb in enumerate(tracks, 1) if len(track := unpack_track(wkb)) > 1}
     matches = match_best(list(unpacked.values()), lambda name: DatabaseRoads(ask, name, is_remembered), profile)
     return [
-        (track, number, name, *piece[:5], _pack_line(piece.line), _pack_rows(piece.passages), pack_track(piece.snapped))
+        (track, number, name, *_columns(piece, unpacked[track]))
         for track, (name, match) in zip(unpacked, matches, strict=True)
         for number, piece in enumerate(match.pieces, 1)
     ]
+
+
+def _columns(piece: Piece, track: Floats) -> tuple[Any, ...]:
+    logged = track[piece.snapped[:, 3].astype(np.int64) - 1]
+    way = _pack_line(piece.line), _pack_rows(piece.passages), _array_literal(piece.road_ids)
+    return *piece[:5], *way, pack_track(piece.snapped), pack_track(logged)
+
+
+def _array_literal(numbers: Ints) -> str:
+    """PL/Python converts a list many times more slowly."""
+    return "{" + str(numbers.tolist())[1:-1] + "}"
 
 
 def _pack_rows(rows: Floats) -> bytes:

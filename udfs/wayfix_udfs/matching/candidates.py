@@ -106,25 +106,30 @@ def _search(
     road_points, along_m, tail, head = network.points, network.point_offsets_m, network.tail, network.head
     for point in range(n_points):
         n_met, nearest_m = 0, np.inf
-        reach = radius_m[point] / _CELL_M + 0.5
-        for row in range(int(np.floor(cells[point, 0] - reach)), int(np.floor(cells[point, 0] + reach)) + 1):
-            for column in range(int(np.floor(cells[point, 1] - reach)), int(np.floor(cells[point, 1] + reach)) + 1):
-                bucket = (row * _ROW_STRIDE + column) & (len(bucket_starts) - 2)
-                for entry in range(bucket_starts[bucket], bucket_starts[bucket + 1]):
-                    segment = segments[entry]
-                    share, squared = project(road_points, segment, points[point, 0], points[point, 1], points[point, 2])
-                    if squared > radius_m[point] ** 2:
-                        continue
-                    # Rounded, so that links which meet at the nearest place tie exactly.
-                    link, distance_m = link_of_point[segment], np.rint(np.sqrt(squared) * 1e4) / 1e4
-                    offset_m = along_m[segment] * (1 - share) + along_m[segment + 1] * share
-                    if met_by[link] != point + 1:
-                        met_by[link], met[n_met], link_distance_m[link] = point + 1, link, np.inf
-                        vertex_distance_m[tail[link]] = vertex_distance_m[head[link]] = np.inf
-                        n_met += 1
-                    if (distance_m, offset_m) < (link_distance_m[link], link_offset_m[link]):
-                        link_distance_m[link], link_offset_m[link] = distance_m, offset_m
-                    nearest_m = min(nearest_m, distance_m)
+        x, y, z = points[point, 0], points[point, 1], points[point, 2]
+        # A look at the point's own cell mostly finds a road, which narrows the search to the shortlist.
+        within_m = radius_m[point]
+        for is_glance in (True, False):
+            reach = 0.0 if is_glance else within_m / _CELL_M + 0.5
+            for row in range(int(np.floor(cells[point, 0] - reach)), int(np.floor(cells[point, 0] + reach)) + 1):
+                for column in range(int(np.floor(cells[point, 1] - reach)), int(np.floor(cells[point, 1] + reach)) + 1):
+                    bucket = (row * _ROW_STRIDE + column) & (len(bucket_starts) - 2)
+                    for entry in range(bucket_starts[bucket], bucket_starts[bucket + 1]):
+                        segment = segments[entry]
+                        share, squared = project(road_points, segment, x, y, z)
+                        if squared > within_m**2:
+                            continue
+                        # Rounded, so that links which meet at the nearest place tie exactly.
+                        link, distance_m = link_of_point[segment], np.rint(np.sqrt(squared) * 1e4) / 1e4
+                        offset_m = along_m[segment] * (1 - share) + along_m[segment + 1] * share
+                        if met_by[link] != point + 1:
+                            met_by[link], met[n_met], link_distance_m[link] = point + 1, link, np.inf
+                            vertex_distance_m[tail[link]] = vertex_distance_m[head[link]] = np.inf
+                            n_met += 1
+                        if (distance_m, offset_m) < (link_distance_m[link], link_offset_m[link]):
+                            link_distance_m[link], link_offset_m[link] = distance_m, offset_m
+                        nearest_m = min(nearest_m, distance_m)
+                        within_m = min(within_m, nearest_m + shortlist_m[point] + 1e-3)
         for index in range(n_met):
             link = met[index]
             vertex_distance_m[tail[link]] = min(vertex_distance_m[tail[link]], link_distance_m[link])

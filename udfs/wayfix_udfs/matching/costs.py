@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from wayfix_udfs.arrays import norms, owners_of
 from wayfix_udfs.matching.candidates import Candidates
 from wayfix_udfs.matching.key_points import KeyPoints
-from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, turn_cost
+from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves
 from wayfix_udfs.matching.model import Model
 from wayfix_udfs.matching.network import Network
-from wayfix_udfs.matching.route_table import LIMITS_S
+from wayfix_udfs.matching.reach import turn_cost
 from wayfix_udfs.packed import Floats
 
 _SAME_PLACE_M = 1e-3
@@ -51,11 +51,11 @@ def move_costs(
     costs, departures = np.empty(len(moves.pair), np.float32), np.empty(len(moves.pair), np.int8)
     starts, links, offsets_m = candidates.starts, candidates.link, candidates.offset_m
     last_heading, first_heading, lengths_m = network.last_heading, network.first_heading, network.length_m
-    paces = network.time_s / (lengths_m + 1e-9)
+    paces, reaches = network.time_s / (lengths_m + 1e-9), moves.reaches
     for hop in range(len(hops.start)):
         first_origin, first_goal = starts[hops.start[hop]], starts[hops.end[hop]]
         n_origins, n_goals = starts[hops.start[hop] + 1] - first_origin, starts[hops.end[hop] + 1] - first_goal
-        first_move, limit_s = hops.move_starts[hop], LIMITS_S[hops.level[hop]]
+        first_move, limit_s = hops.move_starts[hop], hops.limit_s[hop]
         possible_s = model.max_haste * (hops.elapsed_s[hop] + model.haste_grace_s)
         if network.is_speed_assumed[links[first_origin]]:
             possible_s = np.inf
@@ -70,14 +70,18 @@ def move_costs(
                 if pair == SAME_LINK:
                     # Jitter backwards along a link has a negative length.
                     cost, length_m, time_s = 0.0, goal_m - origin_m, max(goal_m - origin_m, 0.0) * paces[link]
+                elif reaches.cost_s[pair] > limit_s:
+                    # Another hop may have had the pair searched further.
+                    costs[move], departures[move] = np.inf, row
+                    continue
                 else:
                     cost, leaving, rest_m = 0.0, link, lengths_m[link] - origin_m
-                    length_m = rest_m + moves.length_m[pair] + goal_m
-                    time_s = rest_m * paces[link] + moves.time_s[pair] + goal_m * paces[goal]
-                    if moves.first_link[pair] >= 0:
-                        cost = turn_cost(last_heading, first_heading, link, moves.first_link[pair], model)
-                        leaving = moves.last_link[pair]
-                    cost += moves.turn_cost[pair] + turn_cost(last_heading, first_heading, leaving, goal, model)
+                    length_m = rest_m + reaches.length_m[pair] + goal_m
+                    time_s = rest_m * paces[link] + reaches.time_s[pair] + goal_m * paces[goal]
+                    if reaches.first_link[pair] >= 0:
+                        cost = turn_cost(last_heading, first_heading, link, reaches.first_link[pair], model)
+                        leaving = reaches.last_link[pair]
+                    cost += reaches.turn_cost[pair] + turn_cost(last_heading, first_heading, leaving, goal, model)
                     cost *= turn_weight
                 haste = (time_s - expected.time_s[hop]) * per_sigma
                 time_cost = haste * haste / 2

@@ -1,4 +1,4 @@
-"""The hops between key points, and the route of every move from a candidate to a later one."""
+"""The hops between key points, and the pair of vertices of every move from a candidate to a later one."""
 
 from typing import NamedTuple
 
@@ -10,12 +10,11 @@ from wayfix_udfs.matching.candidates import Candidates
 from wayfix_udfs.matching.key_points import KeyPoints
 from wayfix_udfs.matching.model import Model, Profile
 from wayfix_udfs.matching.network import Network
-from wayfix_udfs.matching.route_table import LIMITS_S, N_LEVELS, Pairs, Routes, RouteTable
+from wayfix_udfs.matching.reach import Pairs, Reaches, measure_reaches
 from wayfix_udfs.packed import Floats
 
 # What a move holds in place of a pair of vertices.
 SAME_LINK = -1
-_REVERSAL_COSINE = -0.9999
 
 
 class Hops(NamedTuple):
@@ -25,33 +24,28 @@ class Hops(NamedTuple):
     end: Ints
     straight_m: Floats
     elapsed_s: Floats
-    level: Ints
+    limit_s: Floats
     move_starts: Ints  # a hop's moves are a matrix: a row for each candidate of its start
 
 
 class Moves(NamedTuple):
-    """Each move's pair of vertices, and each pair's route."""
+    """Each move's pair of vertices, and how each pair is reached."""
 
     pair: Ints
-    routes: Routes
-    length_m: Floats
-    time_s: Floats
-    turn_cost: Floats
-    first_link: Ints  # -1 when the route has no length
-    last_link: Ints
+    reaches: Reaches
 
 
-def time_levels(straight_m: Floats, elapsed_s: Floats, profile: Profile, model: Model) -> Ints:
-    """The level of the longest routed time worth considering; -1 where no route is to be drawn."""
+def time_limits_s(straight_m: Floats, elapsed_s: Floats, profile: Profile, model: Model) -> Floats:
+    """The longest routed time worth considering; 0 where no route is to be drawn."""
     winding_s = np.minimum(1.5 * elapsed_s, (2 * straight_m + 1000) / profile.slow_mps)
     limit_s = np.maximum(winding_s, straight_m / profile.slow_mps) + 20
     is_jump = straight_m > np.minimum(model.max_speed_mps * (elapsed_s + 3), model.max_step_m)
     is_gap = (elapsed_s > model.max_gap_s) & (straight_m > 4 * model.min_radius_m)
-    return np.where(is_jump | is_gap, -1, np.minimum(np.searchsorted(LIMITS_S, limit_s), N_LEVELS - 1))
+    return np.where(is_jump | is_gap, 0, np.minimum(model.limit_slack * limit_s, model.max_limit_s))
 
 
 def hops_between(
-    keys: KeyPoints, candidates: Candidates, is_doubtful: Bools, top_levels: Ints, profile: Profile, model: Model
+    keys: KeyPoints, candidates: Candidates, is_doubtful: Bools, top_limits_s: Floats, profile: Profile, model: Model
 ) -> Hops:
     """Hops that pass over nothing but doubtful key points and those with no road near."""
     counts = np.diff(candidates.starts)
@@ -62,42 +56,29 @@ def hops_between(
     is_hop = (keys.track[start] == keys.track[end]) & (counts[start] > 0) & (n_needed[end - 1] == n_needed[start])
     start, end = start[is_hop], end[is_hop]
     straight_m, elapsed_s = norms(keys.points[end] - keys.points[start]), keys.time_s[end] - keys.time_s[start]
-    level = np.minimum(time_levels(straight_m, elapsed_s, profile, model), top_levels[keys.track[end]])
-    start, end, straight_m, elapsed_s, level = (
-        column[level >= 0] for column in (start, end, straight_m, elapsed_s, level)
+    limit_s = np.minimum(time_limits_s(straight_m, elapsed_s, profile, model), top_limits_s[keys.track[end]])
+    start, end, straight_m, elapsed_s, limit_s = (
+        column[limit_s > 0] for column in (start, end, straight_m, elapsed_s, limit_s)
     )
-    return Hops(start, end, straight_m, elapsed_s, level, starts_of(counts[start] * counts[end]))
+    return Hops(start, end, straight_m, elapsed_s, limit_s, starts_of(counts[start] * counts[end]))
 
 
-def route_moves(
-    hops: Hops, keys: KeyPoints, candidates: Candidates, network: Network, table: RouteTable, model: Model
-) -> Moves:
+def measure_moves(hops: Hops, keys: KeyPoints, candidates: Candidates, network: Network, model: Model) -> Moves:
     counts = np.diff(candidates.starts)[hops.start]
     row_hop, row_candidate = np.repeat(np.arange(len(counts)), counts), ranges(candidates.starts[hops.start], counts)
     by_source = np.sort(network.head[candidates.link[row_candidate]] << 32 | np.arange(len(row_hop))) & 0xFFFFFFFF
     jitter_m = model.spacing_sigmas * (keys.sigma_m[hops.start] + keys.sigma_m[hops.end])
     pair, *pairs = _collect_pairs(row_hop[by_source], row_candidate[by_source], hops, jitter_m, candidates, network)
-    routes = table.routes(Pairs(*pairs))
-    return Moves(pair, routes, *_measure(routes, network, model))
-
-
-@njit(cache=True, inline="always")
-def turn_cost(last_heading: Floats, first_heading: Floats, leaving: int, entering: int, model: Model) -> float:
-    cosine = (
-        last_heading[leaving, 0] * first_heading[entering, 0]
-        + last_heading[leaving, 1] * first_heading[entering, 1]
-        + last_heading[leaving, 2] * first_heading[entering, 2]
-    )
-    return model.u_turn_cost if cosine < _REVERSAL_COSINE else model.turn_cost * (1 - cosine)
+    return Moves(pair, measure_reaches(Pairs(*pairs), network, model))
 
 
 @njit(cache=True)
 def _collect_pairs(
     row_hop: Ints, row_candidate: Ints, hops: Hops, jitter_m: Floats, candidates: Candidates, network: Network
-) -> tuple[Ints, Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, Floats]:
     n_moves, n_pairs = hops.move_starts[-1], 0
     pair_of_move = np.empty(n_moves, np.int32)
-    sources, targets, levels = np.empty(n_moves, np.int64), np.empty(n_moves, np.int64), np.empty(n_moves, np.int64)
+    sources, targets, limits_s = np.empty(n_moves, np.int64), np.empty(n_moves, np.int64), np.empty(n_moves)
     latest_pair = np.zeros(len(network.vertex_ids), np.int64)
     links, offsets_m, starts = candidates.link, candidates.offset_m, candidates.starts
     for row in range(len(row_hop)):
@@ -113,33 +94,8 @@ def _collect_pairs(
                 pair = latest_pair[target] - 1
                 if pair < 0 or sources[pair] != source:
                     pair, latest_pair[target] = n_pairs, n_pairs + 1
-                    sources[pair], targets[pair], levels[pair] = source, target, 0
+                    sources[pair], targets[pair], limits_s[pair] = source, target, 0
                     n_pairs += 1
-                levels[pair] = max(levels[pair], hops.level[hop])
+                limits_s[pair] = max(limits_s[pair], hops.limit_s[hop])
             pair_of_move[move + goal - first] = pair
-    return pair_of_move, sources[:n_pairs], targets[:n_pairs], levels[:n_pairs]
-
-
-@njit(cache=True)
-def _measure(routes: Routes, network: Network, model: Model) -> tuple[Floats, Floats, Floats, Ints, Ints]:
-    n_pairs = len(routes.firsts)
-    length_m, time_s, turns = np.zeros(n_pairs), np.zeros(n_pairs), np.zeros(n_pairs)
-    first_link, last_link = np.empty(n_pairs, np.int64), np.empty(n_pairs, np.int64)
-    last_heading, first_heading = network.last_heading, network.first_heading
-    for pair in range(n_pairs):
-        first_link[pair] = last_link[pair] = -1
-        if not routes.is_found[pair]:
-            time_s[pair] = np.inf
-        for index in range(routes.firsts[pair], routes.firsts[pair] + routes.counts[pair]):
-            link = routes.links[index]
-            if network.length_m[link] == 0:
-                turns[pair] += network.time_s[link] * model.turn_cost_per_s
-                continue
-            length_m[pair] += network.length_m[link]
-            time_s[pair] += network.time_s[link]
-            if last_link[pair] < 0:
-                last_link[pair] = link
-            else:
-                turns[pair] += turn_cost(last_heading, first_heading, link, first_link[pair], model)
-            first_link[pair] = link
-    return length_m, time_s, turns, first_link, last_link
+    return pair_of_move, sources[:n_pairs], targets[:n_pairs], limits_s[:n_pairs]

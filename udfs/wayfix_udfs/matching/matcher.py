@@ -1,25 +1,26 @@
 """Match a batch of tracks to one profile's roads. A track's result does not depend on the others in the batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfix_udfs.arrays import Bools, Ints, medians, norms, owners_of, ranges, starts_of
+from wayfix_udfs.arrays import Bools, medians, norms, owners_of, ranges, starts_of
 from wayfix_udfs.matching.assembly import Chain, Piece, Traced, pieces_of, trace
 from wayfix_udfs.matching.candidates import Candidates, RoadIndex
 from wayfix_udfs.matching.costs import Expectations, emission_costs, move_costs
 from wayfix_udfs.matching.key_points import Fixes, KeyPoints, choose_key_points, join_tracks
-from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, hops_between, route_moves, time_levels
+from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, hops_between, measure_moves, time_limits_s
 from wayfix_udfs.matching.model import MODEL, Model, Profile
 from wayfix_udfs.matching.network import Network, boxes_around, lon_lat, unpack_network
-from wayfix_udfs.matching.route_table import LIMITS_S, Roads, RouteTable
+from wayfix_udfs.matching.route_table import Roads, Routes, fastest_routes
 from wayfix_udfs.matching.viterbi import NONE, Decoding, decode
 from wayfix_udfs.packed import Floats
 
 _PRIOR_WEIGHT = 4
 _UNSEEN_HALVING_M = 4000.0
+_LEAST_REACH_M = 1600.0
 
 
 class Match(NamedTuple):
@@ -35,33 +36,49 @@ class _Solution(NamedTuple):
     decoding: Decoding
 
 
+class _Round(NamedTuple):
+    """One try at some tracks, and the chain of those that it settled."""
+
+    keys: KeyPoints
+    candidates: Candidates
+    decoding: Decoding
+    chain: Chain
+    between_m: Floats  # the length from vertex to vertex, for each routed step of the chain
+
+
 def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model: Model = MODEL) -> list[Match]:
     fixes = join_tracks(tracks)
-    top_levels, boxes = _surroundings(fixes, profile, model)
+    top_limits_s, boxes = _surroundings(fixes, profile, model)
     network = unpack_network(*roads.links(boxes))
-    index, table = RoadIndex(network), RouteTable(network, roads, profile)
+    index = RoadIndex(network)
     keys = choose_key_points(fixes, index, model)
 
-    matches = [Match([], model.max_off_road_cost) for _ in tracks]
+    costs, rounds = np.full(len(tracks), model.max_off_road_cost), []
     is_doubtful = np.zeros(len(keys.track), bool)
     for is_last_round in (False, True):
         candidates = _candidates(keys, is_doubtful, index, network, model)
-        hops = hops_between(keys, candidates, is_doubtful, top_levels, profile, model)
-        solution = _solve(hops, keys, candidates, len(tracks), network, table, profile, model)
+        hops = hops_between(keys, candidates, is_doubtful, top_limits_s, profile, model)
+        solution = _solve(hops, keys, candidates, len(tracks), network, profile, model)
         counts = np.bincount(keys.track, minlength=len(tracks))
         # The Gaussian's own scale counts too, or the wrong roads would fit well by making the track seem noisy.
         scales = np.log(keys.sigma_m / np.maximum(fixes.claimed_sigma_m[keys.fix], model.prior_sigma_m))
-        costs = solution.decoding.track_cost + np.bincount(keys.track, scales, len(tracks))
-        for track in np.flatnonzero(counts).tolist():
-            matches[track] = Match([], costs[track] / counts[track])
-        for track, piece in _assemble(solution, keys, candidates, fixes, network):
-            matches[track].pieces.append(piece)
-        is_doubtful = _doubtful(solution, keys, candidates, model)
-        if is_last_round or not is_doubtful.any():
+        totals = solution.decoding.track_cost + np.bincount(keys.track, scales, len(tracks))
+        np.divide(totals, counts, out=costs, where=counts > 0)
+
+        is_doubtful = _doubtful(solution, keys, candidates, model) & (not is_last_round)
+        is_retried = np.isin(keys.track, keys.track[is_doubtful])
+        chain = _chain(solution, candidates, ~is_retried)
+        if len(chain.key):
+            between_m = solution.moves.reaches.length_m[chain.pair[chain.pair != SAME_LINK]]
+            rounds.append(_Round(keys, candidates, solution.decoding, chain, between_m))
+        del solution
+        if not is_retried.any():
             break
-        again = np.flatnonzero(np.isin(keys.track, keys.track[is_doubtful]))
-        keys, is_doubtful = KeyPoints._make(column[again] for column in keys), is_doubtful[again]
-    table.save()
+        keys, is_doubtful = KeyPoints._make(column[is_retried] for column in keys), is_doubtful[is_retried]
+
+    matches = [Match([], cost) for cost in costs.tolist()]
+    for track, piece in _assemble(rounds, fixes, network, roads):
+        matches[track].pieces.append(piece)
     return matches
 
 
@@ -99,20 +116,19 @@ def _candidates(keys: KeyPoints, is_doubtful: Bools, index: RoadIndex, network: 
     return Candidates(starts_of(counts), found.link[is_kept], found.offset_m[is_kept], found.distance_m[is_kept])
 
 
-def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Ints, Floats]:
+def _surroundings(fixes: Fixes, profile: Profile, model: Model) -> tuple[Floats, Floats]:
     """Each track's highest time limit, and boxes that hold every route within it."""
     usable = np.flatnonzero(fixes.claimed_sigma_m <= model.max_sigma_m)
     track, steps_m = fixes.track[usable], norms(np.diff(fixes.points[usable], axis=0))
-    levels = np.where(np.diff(track), -1, time_levels(steps_m, np.diff(fixes.time_s[usable]), profile, model))
+    limits_s = np.where(np.diff(track), 0, time_limits_s(steps_m, np.diff(fixes.time_s[usable]), profile, model))
     # Hops between key points can be longer than steps between fixes.
-    reach_m = np.full(len(fixes.starts) - 1, 1500.0)
-    np.maximum.at(reach_m, track[1:], np.where(levels >= 0, LIMITS_S[levels] * profile.top_mps, 0))
-    top_levels = np.searchsorted(LIMITS_S * profile.top_mps, reach_m - 1)
+    top_limits_s = np.full(len(fixes.starts) - 1, _LEAST_REACH_M / profile.top_mps)
+    np.maximum.at(top_limits_s, track[1:], limits_s)
     # A route lies within half its reach of one end, and an end within a search radius of its fix.
-    radius_m = LIMITS_S[top_levels][track] * profile.top_mps / 2 + (model.radius_sigmas + 1) * model.max_sigma_m
+    radius_m = top_limits_s[track] * profile.top_mps / 2 + (model.radius_sigmas + 1) * model.max_sigma_m
     is_sampled = np.diff(np.cumsum(np.append(0, steps_m)) // 100, prepend=-1).astype(bool)[: len(track)]
     is_sampled |= np.diff(track, prepend=-1).astype(bool)
-    return top_levels, boxes_around(*lon_lat(fixes.points[usable[is_sampled]]), radius_m[is_sampled] + 100)
+    return top_limits_s, boxes_around(*lon_lat(fixes.points[usable[is_sampled]]), radius_m[is_sampled] + 100)
 
 
 def _solve(
@@ -121,12 +137,11 @@ def _solve(
     candidates: Candidates,
     n_tracks: int,
     network: Network,
-    table: RouteTable,
     profile: Profile,
     model: Model,
 ) -> _Solution:
     """Decode once with no regard for time, learn each track's pace and scales from that, and decode again."""
-    moves = route_moves(hops, keys, candidates, network, table, model)
+    moves = measure_moves(hops, keys, candidates, network, model)
     key_starts = starts_of(np.bincount(keys.track, minlength=n_tracks))
     hop_starts = starts_of(np.bincount(hops.end, minlength=len(keys.track)))
     emissions = emission_costs(candidates, keys, model)
@@ -169,9 +184,9 @@ def _solve(
     )
 
 
-def _chain(solution: _Solution, candidates: Candidates) -> Chain:
+def _chain(solution: _Solution, candidates: Candidates, is_wanted: Bools | bool = True) -> Chain:
     hops, decoding = solution.hops, solution.decoding
-    key = np.flatnonzero(decoding.candidate != NONE)
+    key = np.flatnonzero((decoding.candidate != NONE) & is_wanted)
     chosen, is_reached = decoding.candidate[key], decoding.hop[key] != NONE
     reached, hop = key[is_reached], decoding.hop[key[is_reached]]
     row = solution.departures[decoding.move[reached]]
@@ -191,10 +206,8 @@ def _steps(chain: Chain, moves: Moves, network: Network) -> tuple[Floats, Floats
     is_routed = chain.pair != SAME_LINK
     out_m, in_m = np.where(is_routed, link_m, chain.offset_m) - from_m, chain.offset_m * is_routed
     paces = network.time_s / np.maximum(network.length_m, 1e-9)
-    length_m = out_m + np.append(moves.length_m, 0)[chain.pair] + in_m
-    return length_m, np.maximum(out_m, 0) * paces[link] + np.append(moves.time_s, 0)[chain.pair] + in_m * paces[
-        chain.link
-    ]
+    between_m, between_s = (np.append(each, 0)[chain.pair] for each in (moves.reaches.length_m, moves.reaches.time_s))
+    return out_m + between_m + in_m, np.maximum(out_m, 0) * paces[link] + between_s + in_m * paces[chain.link]
 
 
 def _doubtful(solution: _Solution, keys: KeyPoints, candidates: Candidates, model: Model) -> Bools:
@@ -212,26 +225,30 @@ def _doubtful(solution: _Solution, keys: KeyPoints, candidates: Candidates, mode
     return is_doubtful | (is_beside & ~_is_sparse(keys, model))
 
 
-def _assemble(
-    solution: _Solution, keys: KeyPoints, candidates: Candidates, fixes: Fixes, network: Network
-) -> list[tuple[int, Piece]]:
-    chain = _chain(solution, candidates)
-    if not len(chain.key):
-        return []
-    traced = trace(chain, solution.moves.routes, network)
-    return pieces_of(
-        traced, chain, _confidence(solution, chain, traced, keys, candidates, network), keys, fixes, network
-    )
+def _assemble(rounds: list[_Round], fixes: Fixes, network: Network, roads: Roads) -> Iterator[tuple[int, Piece]]:
+    """The router is asked once, for the steps chosen in all rounds."""
+    if not rounds:
+        return
+    steps = Chain._make(map(np.concatenate, zip(*(each.chain for each in rounds), strict=True)))
+    is_routed = steps.pair != SAME_LINK
+    source, target = network.head[steps.departure_link[is_routed]], network.tail[steps.link[is_routed]]
+    routes = fastest_routes(source, target, np.concatenate([each.between_m for each in rounds]), network, roads)
+    first = 0
+    for keys, candidates, decoding, chain, between_m in rounds:
+        own = slice(first, first := first + len(between_m))
+        traced = trace(chain, Routes(routes.firsts[own], routes.counts[own], routes.links), network)
+        confidence = _confidence(decoding, chain, traced, keys, candidates, network)
+        yield from pieces_of(traced, chain, confidence, keys, fixes, network)
 
 
 def _confidence(
-    solution: _Solution, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates, network: Network
+    decoding: Decoding, chain: Chain, traced: Traced, keys: KeyPoints, candidates: Candidates, network: Network
 ) -> Floats:
     """For each piece, the mean by length of how clearly its key points belong on it, less for long unseen stretches."""
     piece = np.cumsum(chain.opens_piece) - 1
     counts = np.diff(candidates.starts)[chain.key]
     rival, owner = ranges(candidates.starts[chain.key], counts), np.repeat(np.arange(len(counts)), counts)
-    is_close = solution.decoding.regret[rival] < 8
+    is_close = decoding.regret[rival] < 8
     rival, owner = rival[is_close], owner[is_close]
     on_route = np.sort(
         owners_of(traced.passage_starts) << 32 | network.directed_edge_ids[traced.passages[:, 0].astype(np.int64)]
@@ -239,9 +256,9 @@ def _confidence(
     asked = piece[owner] << 32 | network.directed_edge_ids[candidates.link[rival]]
     is_elsewhere = np.append(on_route, -1)[np.searchsorted(on_route, asked)] != asked
     # The tip of a side road is the junction itself, and no rival.
-    chosen = solution.decoding.candidate[chain.key]
+    chosen = decoding.candidate[chain.key]
     is_elsewhere &= candidates.distance_m[rival] != candidates.distance_m[chosen][owner]
-    odds = np.bincount(owner, np.exp(-solution.decoding.regret[rival]) * is_elsewhere, len(counts))
+    odds = np.bincount(owner, np.exp(-decoding.regret[rival]) * is_elsewhere, len(counts))
     misfit = np.maximum(candidates.distance_m[chosen] / keys.sigma_m[chain.key] - 2, 0)
     steps_m = np.where(chain.opens_piece, 0, np.diff(traced.key_along_m, prepend=0))
     clarity = np.exp(-(misfit**2) / 2) / (1 + odds)

@@ -74,6 +74,8 @@ class Model(NamedTuple):
     haste_grace_s: float = 10.0
     max_gap_s: float = 600.0
     max_step_m: float = 15_000.0
+    limit_slack: float = 1.2  # on the longest routed time that a step seems to allow
+    max_limit_s: float = 4000.0
 
 
 MODEL = Model()

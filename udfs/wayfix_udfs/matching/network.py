@@ -13,9 +13,10 @@ LINK_RECORD = np.dtype(
     [
         ("link_id", ">i4"),
         ("directed_edge_id", ">i4"),
+        ("road_id", ">i8"),
         ("source", ">i4"),
         ("target", ">i4"),
-        ("time_s", ">f4"),
+        ("time_s", ">f8"),
         ("is_speed_assumed", "?"),
         ("n_points", ">i4"),
     ]
@@ -30,6 +31,7 @@ class Network(NamedTuple):
 
     link_ids: Ints
     directed_edge_ids: Ints  # twice the edge id, plus one against its line; copies of a link share it
+    road_ids: Ints
     vertex_ids: Ints
     tail: Ints
     head: Ints
@@ -79,6 +81,7 @@ def unpack_network(records: bytes, lines: bytes) -> Network:
     return Network(
         links["link_id"].astype(np.int64),
         links["directed_edge_id"].astype(np.int64),
+        links["road_id"].astype(np.int64),
         vertex_ids,
         tail,
         head,

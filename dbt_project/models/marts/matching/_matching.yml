@@ -56,7 +56,9 @@ models:
       - {name: sigma_m, description: "Position noise per axis that the matcher worked with, in metres."}
       - {name: geom, description: "The route in the direction of travel, on the roads' centre lines."}
       - {name: passages, description: Packed. matched_roads unpacks it.}
+      - {name: road_ids, description: The road of each passage. A road of several edges stands several times.}
       - {name: snapped, description: Packed. matched_fixes unpacks it.}
+      - {name: logged, description: Packed. The same fixes as they were logged.}
 
   - name: matched_roads
     description: One row per road on a piece of route, in order.

@@ -6,8 +6,6 @@ select
     routes.piece,
     fixes.*
 from {{ ref('matched_routes') }} as routes
-inner join {{ ref('trips') }} as trips
-    on routes.subject_id = trips.subject_id and routes.device_id = trips.device_id and routes.trip_id = trips.trip_id
 cross join lateral (
     select
         snapped.fix_number,
@@ -17,11 +15,11 @@ cross join lateral (
         snapped.lon as snapped_lon,
         snapped.lat as snapped_lat,
         wayfix.distance_m(st_x(logged.geom), st_y(logged.geom), snapped.lon, snapped.lat) as offset_m,
-        edges.road_id,
+        roads.road_id,
         passed.is_forward
-    from wayfix._snapped(routes.snapped) as snapped
-    inner join st_dumppoints(trips.track) as logged on snapped.fix_number = logged.path[1]
+    from wayfix._snapped(routes.snapped) with ordinality as snapped
+    inner join st_dumppoints(st_geomfromwkb(routes.logged)) as logged on snapped.ordinality = logged.path[1]
     inner join wayfix._passages(routes.passages) as passed on snapped.passage = passed.passage
-    inner join {{ ref('road_edges') }} as edges on passed.edge_id = edges.edge_id
+    inner join unnest(routes.road_ids) with ordinality as roads (road_id, passage) on snapped.passage = roads.passage
     offset 0
 ) as fixes

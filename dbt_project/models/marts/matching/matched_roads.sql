@@ -4,13 +4,14 @@ select
     {{ device_columns('routes') }},
     routes.trip_id,
     routes.piece,
-    roads.road_number,
-    roads.road_id,
+    passed.road_number,
+    passed.road_id,
     roads.source_id,
     roads.name,
-    roads.is_forward,
-    roads.entered_at,
-    roads.left_at,
-    roads.length_m
+    passed.is_forward,
+    passed.entered_at,
+    passed.left_at,
+    passed.length_m
 from {{ ref('matched_routes') }} as routes
-cross join lateral wayfix._roads_passed(routes.passages) as roads
+cross join lateral wayfix._joined_passages(routes.passages, routes.road_ids) as passed
+inner join {{ source('raw', 'roads') }} as roads on passed.road_id = roads.road_id

@@ -14,7 +14,8 @@ with trips as (
         kind,
         trip_id,
         time_zone,
-        n_fixes,
+        -- Key points take most of the memory, and lie 30 m apart or more.
+        40 + n_fixes / 8 + least(n_fixes, length_m::bigint / 30) as weight,
         track,
         st_geohash(st_point(origin_lon, origin_lat), 7) as place
     from {{ ref('trips') }} as trips
@@ -25,7 +26,7 @@ batched as (
     select
         *,
         left(place, 3) as region,
-        sum(n_fixes + 200) over (partition by left(place, 3) order by place, trip_id)::bigint / 1000000 as batch
+        sum(weight) over (partition by left(place, 3) order by place, trip_id)::bigint / 200000 as batch
     from trips
 ),
 
@@ -55,7 +56,9 @@ select
     pieces.sigma_m,
     st_geomfromwkb(pieces.line, 4326) as geom,
     pieces.passages,
-    pieces.snapped
+    pieces.road_ids::bigint[] as road_ids,
+    pieces.snapped,
+    pieces.logged
 from batches
-cross join lateral wayfix._match(batches.tracks, 'auto', true) as pieces
+cross join lateral wayfix._matched_pieces(batches.tracks, 'auto', true) as pieces
 inner join trips on batches.trip_ids[pieces.track] = trips.trip_id

@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view', refill_by='device') }}
+{{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id', 'trip_id']}]) }}
 
 select
     trips.subject,
@@ -43,4 +43,4 @@ cross join
     ) as breaks
 where
     (breaks.ended_at > breaks.started_at or breaks.is_first = breaks.is_last)
-    and exists (select 1 from {{ ref('road_edges') }})
+    and {{ is_stale('trips') }} and exists (select 1 from {{ ref('road_edges') }})
