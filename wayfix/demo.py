@@ -12,8 +12,6 @@ from wayfix.workspace import Workspace
 from wayfix_loaders import LoadOptions, load_paths
 
 EXAMINER = "examiner"
-# The two commuters are different people. Dashboards open on the first device by name, and a phone has most to show.
-_NAMES = {"commuter-car.csv": {"subject": "car-commuter"}, "mover-Records.json": {"device": "android-phone"}}
 
 
 def load_demo(connection: psycopg.Connection, folder: Path) -> None:
@@ -21,7 +19,7 @@ def load_demo(connection: psycopg.Connection, folder: Path) -> None:
         raise WayfixError("this workspace holds real evidence, and simulated data must not join it: use another one")
     files = _write_experiment(folder)
     for simulator in (drives, drivers, people, commuters, surroundings):
-        files += [(path, options | _NAMES.get(path.name, {})) for path, options in simulator.write_demo(folder)]
+        files += simulator.write_demo(folder)
     for path, options in files:
         # A spreadsheet's bytes differ each time it is written, so its hash would not show that it is loaded.
         if not connection.execute("select from raw.loads where path = %s", [str(path)]).rowcount:

@@ -20,4 +20,4 @@ def write_demo(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
     """Files, each with its load options."""
     path = folder / "commuter-car.csv"
     commuter_fixes(DEMO_SEED, DEMO_DAYS).to_csv(path, index=False)
-    return [(path, {"subject": "commuter", "device": "commuter-car"})]
+    return [(path, {"subject": "car-commuter", "device": "commuter-car"})]

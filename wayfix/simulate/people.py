@@ -45,6 +45,7 @@ def write_demo(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
     write_cell_records(cells, {"subscriber-sim": cell_records(simulate_life(3, 21), 3)})
     return [
         (logger, {"subject": "commuter", "device": "commuter-logger"}),
-        (phone, {"subject": "mover", "device": "mover-phone"}),
+        # Dashboards open on the first device by name, and a phone has most to show.
+        (phone, {"subject": "mover", "device": "android-phone"}),
         (cells, {"subject": "subscriber"}),
     ]
