@@ -6,9 +6,11 @@ import shutil
 
 import psycopg
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from wayfix.build import run_dbt
+from wayfix.cli import main
 from wayfix.dashboards.definition import read_dashboards
 from wayfix.dashboards.queries import opening_queries
 from wayfix.dashboards.source import read_views
@@ -71,6 +73,12 @@ def test_the_manuals_sql_runs(demo, page):
     for example in re.findall(r"```sql\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
         with demo.connection.transaction(force_rollback=True):
             demo.connection.execute(example.encode())
+
+
+def test_the_dashboard_role_can_export(demo):
+    login = {"WAYFIX_DATABASE_URL": demo.run("url", "--role", "dashboard").stdout.strip()}
+    result = CliRunner().invoke(main, ["export", "reporting.hit_rates"], env=demo.environment | login)
+    assert "Wi-Fi" in result.stdout, result.output
 
 
 def test_no_reporting_view_is_empty_or_has_a_special_type(dashboard_role):

@@ -8,11 +8,12 @@ from wayfix.errors import WayfixError
 from wayfix.export import kml, tables
 from wayfix.export.query import Query
 
-# Planning a query locks all that it reads, also through views.
+# Planning a query locks all that it reads, also through views. The dashboard role may not ask what is behind.
 _MARTS_READ = """
     select distinct nspname || '.' || relname
     from pg_locks join pg_class on pg_class.oid = relation join pg_namespace on pg_namespace.oid = relnamespace
     where pid = pg_backend_pid() and nspname in ('analytics', 'reporting') and relkind in ('r', 'p', 'v')
+        and has_schema_privilege('wayfix', 'usage')
     order by 1
 """
 
