@@ -22,6 +22,7 @@ TOPICS = (
     "toolbox",
     "privacy",
     "shapes",
+    "functions",
 )
 # Run only when named.
 LONG_TOPICS = ("scale", "faults")

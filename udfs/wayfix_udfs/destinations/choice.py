@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wayfix_udfs.arrays import Bools
 from wayfix_udfs.packed import Floats
 
 # Precision of the normal prior around the default weights.
@@ -43,12 +44,18 @@ class Scorer(NamedTuple):
     def stored(cls, parts: dict[str, Any]) -> "Scorer":
         return cls(*(np.array(parts[name], float) for name in cls._fields))
 
-    def probabilities(self, features: np.ndarray) -> Floats:
-        return softmax(features @ self.linear + np.maximum(features @ self.hidden + self.biases, 0) @ self.output)
+    def probabilities(self, features: np.ndarray, is_option: Bools | None = None) -> Floats:
+        rows = features.reshape(-1, len(self.linear)).astype(float)
+        units = rows @ self.hidden
+        units += self.biases
+        scores = rows @ self.linear + np.maximum(units, 0, out=units) @ self.output
+        return softmax(scores.reshape(features.shape[:-1]), is_option)
 
 
-def softmax(scores: Floats) -> Floats:
+def softmax(scores: Floats, is_option: Bools | None = None) -> Floats:
     odds = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), _NEVER))
+    if is_option is not None:
+        odds *= is_option
     return odds / odds.sum(axis=-1, keepdims=True)
 
 

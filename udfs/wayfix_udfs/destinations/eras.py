@@ -4,17 +4,17 @@ All devices' trips are pooled in order of time, and the parameters are fitted ag
 A prediction takes the last fit whose trips were all over, with their stays, a day before its instant.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.destinations import known, predestination, predestination_fit, unseen, visits
 from wayfix_udfs.destinations.choice import Choice, Scorer, fit_scorer
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History
-from wayfix_udfs.destinations.ranker import Question
+from wayfix_udfs.destinations.ranker import Question, in_batches
 from wayfix_udfs.destinations.space import DAY_S
 from wayfix_udfs.packed import Floats
 
@@ -34,12 +34,15 @@ class TripModel(NamedTuple):
 
 class Eras(Generic[Model]):
     def __init__(self, stored: Sequence[Era], read: Callable[[Era], Model], default: Model) -> None:
-        self._starts_s = [era["from_s"] for era in stored]
+        self._starts_s = np.array([era["from_s"] for era in stored])
         self._models = [(0, default), *((era["n_examples"], read(era)) for era in stored)]
 
     def at(self, instant_s: float) -> tuple[int, Model]:
         """How many examples the model in force was fitted on, and the model."""
-        return self._models[bisect_right(self._starts_s, instant_s)]
+        return self._models[self.numbers_at(instant_s)]
+
+    def numbers_at(self, instants_s: Floats | float) -> Ints:
+        return self._starts_s.searchsorted(instants_s, "right")
 
 
 def trip_eras(stored: Sequence[Era]) -> Eras[TripModel]:
@@ -75,9 +78,11 @@ def stages_needed(histories: Sequence[History]) -> list[int]:
 def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
     def trip_lessons(device: int, count: int) -> Iterable[tuple[list[Choice], list[Choice], predestination_fit.Lesson]]:
         trips, stages, _ = histories[device]
-        for number, lesson in enumerate(predestination_fit.lessons(histories[device], count, ground)):
-            question = Question(trips[: number + 1], stages["training"][number])
-            yield *question.lessons(trips["destination"][number]), lesson
+        of_cells = predestination_fit.lessons(histories[device], count, ground)
+        for numbers in in_batches(np.arange(count)):
+            question = Question(trips, numbers, stages["training"][numbers])
+            for places, spots in question.lessons(trips["destination"][numbers]):
+                yield places, spots, next(of_cells)
 
     def fit_trips(lessons: list[tuple[list[Choice], list[Choice], predestination_fit.Lesson]]) -> Era:
         places, spots, cells = zip(*lessons, strict=True)

@@ -21,25 +21,26 @@ CONTEXT = [
 
 
 class Motion:
-    """Each attribute has a row for each instant asked about."""
+    """Each attribute runs by trip and stage, as `progress` does."""
 
-    def __init__(self, trip: np.ndarray, progress: np.ndarray) -> None:
+    def __init__(self, trips: np.ndarray, progress: np.ndarray) -> None:
+        origin = trips["origin"][:, None]
         self.probes = progress["probes"]
-        self.here = self.probes[:, -1]
-        self.elapsed_s = progress["elapsed_s"][:, None]
-        self.local_s = trip["started_s"] + trip["utc_offset_s"] + self.elapsed_s
-        self.displacement_m = lengths(self.here - trip["origin"])[:, None]
-        self.travelled_m = progress["travelled_m"][:, None]
-        self.course = directions(self.here - self.probes[:, 1])
-        self.heading = directions(self.here - self.probes[:, -2])
-        self.outward = directions(self.here - trip["origin"])
+        self.here = self.probes[:, :, -1]
+        self.elapsed_s = progress["elapsed_s"][..., None]
+        self.local_s = (trips["started_s"] + trips["utc_offset_s"])[:, None, None] + self.elapsed_s
+        self.displacement_m = lengths(self.here - origin)[..., None]
+        self.travelled_m = progress["travelled_m"][..., None]
+        self.course = directions(self.here - self.probes[:, :, 1])
+        self.heading = directions(self.here - self.probes[:, :, -2])
+        self.outward = directions(self.here - origin)
         self.straightness = np.minimum((self.displacement_m + 50) / (self.travelled_m + 50), 1)
-        self.returned = np.maximum(1 - (self.displacement_m + 50) / (progress["farthest_m"][:, None] + 50), 0)
-        self.log_speed = np.log(progress["recent_mps"][:, None] + 0.5)
+        self.returned = np.maximum(1 - (self.displacement_m + 50) / (progress["farthest_m"][..., None] + 50), 0)
+        self.log_speed = np.log(progress["recent_mps"][..., None] + 0.5)
         self.log_time = np.log(self.elapsed_s / 600 + 0.1)
-        self.silence = np.log1p(progress["silent_s"][:, None] / 300)
+        self.silence = np.log1p(progress["silent_s"][..., None] / 300)
         clock = 2 * np.pi * self.local_s / DAY_S
-        self.context: Floats = np.hstack(
+        self.context: Floats = np.dstack(
             [
                 self.silence,
                 self.log_time,

@@ -78,13 +78,13 @@ def destinations(
     if not (trip := _trip_so_far(plpy, device_id, instant_s, track)):
         return []
     n_fitted_on, model = stored.model(plpy.execute).trips.at(trip.instant_s)
-    question = Question(trip.trips, trip.progress)
-    (probabilities,), (points,), (estimate,) = question.answer(model.places, model.spots)
+    question = Question(trip.trips, np.array([len(trip.trips) - 1]), trip.progress[None])
+    probabilities, points, estimate = (part[0, 0] for part in question.answer(model.places, model.spots))
     positions = np.transpose(geodetic(np.vstack([points, estimate]))).tolist()
     details = [
         *(
             (False, int(count), float(seen_s))
-            for count, seen_s in zip(question.known.n_arrivals[0], question.known.last_seen_s[0], strict=True)
+            for count, seen_s in zip(question.known.n_arrivals[0, 0], question.known.last_seen_s[0, 0], strict=True)
         ),
         (True, None, None),
     ]

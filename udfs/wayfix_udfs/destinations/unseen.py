@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from wayfix_udfs.destinations.known import Options
 from wayfix_udfs.destinations.motion import CONTEXT, Motion
-from wayfix_udfs.destinations.space import distances, lengths, log_km
+from wayfix_udfs.destinations.space import lengths, log_km, squared_distances
 from wayfix_udfs.packed import Floats
 
 _RINGS = np.array([0.1, 0.22, 0.45, 0.9, 1.8, 4.0, 10.0])  # in multiples of the trip's scale so far
@@ -13,6 +14,7 @@ _TURN = np.append(0, np.tile(_TURNS, len(_RINGS)))
 _SECTOR_WIDTH = np.append(1, np.tile([30, 35, 35, 47, 47, 55, 55, 55], len(_RINGS)) / 45)
 _LOG_REACH = np.log(_REACH + 0.05)
 _IS_HERE = _REACH == 0
+_FORWARD_AND_LEFT = np.column_stack([np.cos(_TURN), np.sin(_TURN)]) * ~_IS_HERE[:, None]
 LONGEST_SCALE_M = 300_000.0
 
 # Each feature, with the weight that it has until a workspace has trips to learn from. They are reasoned, not fitted.
@@ -39,25 +41,24 @@ WEIGHTS = {
 DEFAULTS = np.array(list(WEIGHTS.values()))
 
 
-def unseen_spots(motion: Motion, places: Floats, place_shares: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each instant and spot: its features, its point, and the radius of the ground that it stands for."""
+def unseen_spots(motion: Motion, known: Options) -> tuple[Floats, Floats, Floats]:
+    """By trip, stage and spot: its features, its point, and the radius of the ground that it stands for."""
     scale_m = np.minimum(300 + 0.7 * motion.displacement_m + 0.3 * motion.travelled_m, LONGEST_SCALE_M)
-    radius_m = lengths(motion.here)[:, None]
+    radius_m = lengths(motion.here)[..., None]
     up = motion.here / radius_m
     # The last term gives a direction to a device that has not moved yet.
     forward = motion.outward + 0.5 * motion.course + np.array([1e-6, 2e-6, 3e-6])
-    forward -= up * (forward * up).sum(axis=1, keepdims=True)
-    forward /= lengths(forward)[:, None]
-    left = up[:, [1, 2, 0]] * forward[:, [2, 0, 1]] - up[:, [2, 0, 1]] * forward[:, [1, 2, 0]]
-    bearings = (np.cos(_TURN)[:, None] * forward[:, None] + np.sin(_TURN)[:, None] * left[:, None]) * ~_IS_HERE[:, None]
-    points = motion.here[:, None] + (scale_m * _REACH)[..., None] * bearings
+    forward -= up * (forward * up).sum(axis=-1, keepdims=True)
+    forward /= lengths(forward)[..., None]
+    bearings = _FORWARD_AND_LEFT @ np.stack([forward, np.cross(up, forward)], axis=-2)
+    points = motion.here[..., None, :] + (scale_m * _REACH)[..., None] * bearings
     points *= (radius_m / lengths(points))[..., None]
 
     outward, on_course, on_heading = (
         (bearings @ each[..., None])[..., 0] for each in (motion.outward, motion.course, motion.heading)
     )
     radii_m = scale_m * np.maximum(0.3 * _REACH, 0.04)
-    nearness = 1 / (1 + (distances(points, places) / (radii_m[..., None] + 300)) ** 2) ** 2
+    nearness = 1 / (1 + squared_distances(points, known.points) / (radii_m[..., None] + 300) ** 2) ** 2
     columns = [
         np.log(_SECTOR_WIDTH),
         _IS_HERE,
@@ -71,15 +72,15 @@ def unseen_spots(motion: Motion, places: Floats, place_shares: Floats) -> tuple[
         outward,
         outward * motion.straightness,
         outward * _LOG_REACH,
-        np.maximum(outward, 0) ** 4 * motion.straightness,
+        (np.maximum(outward, 0) ** 2) ** 2 * motion.straightness,
         on_course,
         on_heading,
         on_heading * motion.log_speed,
-        np.log1p(20 * (nearness @ place_shares[..., None])[..., 0]),
-        np.log1p(3 * nearness.sum(axis=-1)),
+        np.log1p(20 * (nearness @ known.shares[..., None])[..., 0]),
+        np.log1p(3 * (nearness @ known.is_option[..., :-1, None].astype(float))[..., 0]),
     ]
     features = np.empty((*outward.shape, len(WEIGHTS)), np.float32)
     for number, column in enumerate(columns):
         features[..., number] = column
-    features[..., len(columns) :] = motion.context[:, None]
+    features[..., len(columns) :] = motion.context[..., None, :]
     return features, points, radii_m

@@ -7,6 +7,7 @@ from wayfix_udfs.destinations.places import Grouping
 from wayfix_udfs.destinations.space import (
     DAY_S,
     HOUR_S,
+    day_of,
     directions,
     hour_likeness,
     lengths,
@@ -28,6 +29,7 @@ STAY = np.dtype(
 )
 REMEMBERED_VISITS = 1000
 SHORTLIST = 24
+_NOTHING = np.zeros(1)
 
 # Each feature, with the weight that it has until a workspace has visits to learn from. They are reasoned, not fitted.
 PLACE_WEIGHTS = {
@@ -124,7 +126,7 @@ def _place_features(visits: np.ndarray, leaves_s: float, places: Grouping, point
     hours = (visits["ended_s"] - visits["started_s"]) / HOUR_S
 
     def of_previous(values: np.ndarray) -> Floats:
-        return np.append(0.0, values[:-1])
+        return np.concatenate([_NOTHING, values[:-1]])
 
     is_here = sequence == here["place"]
     after_here = of_previous(is_here)
@@ -142,19 +144,19 @@ def _place_features(visits: np.ndarray, leaves_s: float, places: Grouping, point
         np.ones(len(visits)),
         freshness,
         np.exp(-age_days / 5),
-        left_s // DAY_S == now_s // DAY_S,
+        day_of(left_s) == day_of(now_s),
         after_here,
         after_here * freshness,
         after_here * of_previous(of_previous(sequence == previous)) * np.sqrt(freshness),
         nearby * freshness,
-        np.append(is_here[1:], 0) * freshness,
+        np.concatenate([is_here[1:], _NOTHING]) * freshness,
         same_hour * freshness,
         same_hour * of_previous(weekday(left_s) == weekday(now_s)) * np.sqrt(freshness),
         same_hour * nearby * np.sqrt(freshness),
         as_long * nearby * freshness,
         hour_likeness(arrived_s, now_s + HOUR_S / 2, 1.5) * freshness,
         np.minimum(hours, 12) * freshness / 4,
-        ((left_s - 3 * HOUR_S) // DAY_S > (arrived_s - 3 * HOUR_S) // DAY_S) * freshness,
+        (day_of(left_s - 3 * HOUR_S) > day_of(arrived_s - 3 * HOUR_S)) * freshness,
         same_exit * np.sqrt(freshness),
         same_way_out * nearby * np.sqrt(freshness),
     ]
