@@ -51,11 +51,12 @@ def answers(case):
 
 
 def backtests(case):
+    query = """
+        select to_jsonb(tried) - 'model_version' from analytics.{0} as tried where {1} < %s
+        order by device, {1}, method, to_jsonb(tried) -> 'fraction'
+    """
     return [
-        case.rows(
-            f"select to_jsonb(tried) - 'model_version' from analytics.{mart} as tried where {end} < %s order by 1",
-            CUT - timedelta(days=2),
-        )
+        [row for (row,) in case.rows(query.format(mart, end), CUT - timedelta(days=2))]
         for mart, end in [("destination_backtests", "ended_at"), ("next_place_backtests", "arrived_at")]
     ]
 
@@ -87,7 +88,8 @@ def test_later_data_changes_no_earlier_answer(built):
     assert earlier_answers["predict_destination", "phone", CUT][0].is_under_way
     assert earlier_answers["predict_destination", "phone", CUT][0].n_fitted_on >= 100
     assert answers(built) == earlier_answers
-    assert backtests(built) == earlier_backtests
+    # Trips are replayed in batches, whose size moves the last digits.
+    assert backtests(built) == [[pytest.approx(row, abs=1e-6) for row in mart] for mart in earlier_backtests]
 
 
 def test_halfway_to_work(built):

@@ -9,13 +9,13 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from tests.tracks import MONDAY_NOON_S, drawn
-from wayfix_udfs.destinations import cells, predestination_fit, timing
+from wayfix_udfs.destinations import cells, eras, predestination_fit, timing
 from wayfix_udfs.destinations.backtests import backtest_trips, backtest_visits
 from wayfix_udfs.destinations.choice import STIFFNESS, Choice, fit_scorer
 from wayfix_udfs.destinations.eras import fit_eras, trip_eras, visit_eras
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History, stays_of, with_stay_places, with_trip_places
-from wayfix_udfs.destinations.places import number_places
+from wayfix_udfs.destinations.places import nearest_earlier, number_places
 from wayfix_udfs.destinations.predestination import DEFAULTS, RING_CELLS, TERMS, Predestination, efficient_steps
 from wayfix_udfs.destinations.sequences import LempelZiv, markov
 from wayfix_udfs.destinations.trips import Path
@@ -262,3 +262,30 @@ def test_any_trips_give_positions_and_probabilities(routes, origin):
 def test_many_devices_with_few_trips_keep_the_default_fade():
     (era,) = fit_eras([history([[(0, 0), (3000, 0)]] * 3)] * 30, Ground())["trips"]
     assert era["predestination"]["fade"] == pytest.approx(DEFAULTS.fade)
+
+
+def test_trips_replayed_together_get_the_answers_that_they_get_alone():
+    random = np.random.default_rng(0)
+    past = history(random.integers(-4, 4, (440, 2, 2)) * 2000, every_s=HOUR_S)
+    numbers = np.r_[:40, 395:440]
+    together = list(backtest_trips(past, np.isin(np.arange(440), numbers), trip_eras([]), Ground()))
+    alone = []
+    for number in numbers:
+        cut = History(*(part[: number + 1] for part in past))
+        alone += backtest_trips(cut, np.arange(number + 1) == number, trip_eras([]), Ground())
+    assert together == [pytest.approx(row, abs=1e-6) for row in alone]
+
+
+def test_slices_find_the_nearest_earlier_point_as_a_full_search_does():
+    points = earth_centred(*np.random.default_rng(0).uniform([5, 52], [5.1, 52.05], (1500, 2)).T)
+    rows = np.arange(len(points))
+    apart_m = np.where(rows < rows[:, None], np.linalg.norm(points - points[:, None], axis=2), np.inf)
+    expected = np.where(apart_m.min(axis=1) <= 100, apart_m.argmin(axis=1), -1)
+    assert 300 < np.count_nonzero(expected >= 0) < 1200
+    assert nearest_earlier(points, rows, rows, 100).tolist() == expected.tolist()
+
+
+def test_devices_on_one_timetable_cannot_make_a_fit_larger(monkeypatch):
+    monkeypatch.setattr(eras, "SIZES", [25, 50])
+    (era,) = fit_eras([history([[(0, 0), (3000, 0)]] * 3)] * 200, Ground())["trips"]
+    assert era["n_examples"] == 50

@@ -12,6 +12,7 @@ from wayfix_udfs.destinations.eras import Eras, TripModel
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History
 from wayfix_udfs.destinations.next_place import Outlook
+from wayfix_udfs.destinations.places import nearest_earlier
 from wayfix_udfs.destinations.predestination import TERMS, Predestination
 from wayfix_udfs.destinations.predestination_fit import MIN_EARLIER_TRIPS
 from wayfix_udfs.destinations.ranker import ARRIVAL_RADIUS_M, Question, in_batches
@@ -87,6 +88,8 @@ def backtest_trips(
     variants = {"predestination": [], **{f"predestination_without_{term}": [term] for term in left_out}}
     trips, cells, arrivals = history.trips, Predestination(history.trips, ground), _Arrivals(history.trips)
     wanted = np.flatnonzero(is_wanted)
+    earlier = nearest_earlier(trips["destination"], wanted, np.arange(len(trips)), NEW_BEYOND_M)
+    is_new = dict(zip(wanted.tolist(), (earlier < 0).tolist(), strict=True))
     era_of_wanted = eras.numbers_at(trips["started_s"][wanted])
     for numbers in (batch for era in np.unique(era_of_wanted) for batch in in_batches(wanted[era_of_wanted == era])):
         n_fitted_on, model = eras.at(trips["started_s"][numbers[0]])
@@ -111,7 +114,7 @@ def backtest_trips(
                         _guess(each.points, each.probabilities(without), true)
                         for each, true in zip(evidence, true_cells, strict=True)
                     ]
-            facts = number, arrivals.is_new(number), n_fitted_on
+            facts = number, is_new[number], n_fitted_on
             listed += [
                 ((*facts, method, fraction), guess)
                 for method, each in guesses.items()
@@ -151,9 +154,6 @@ class _Arrivals:
         self._n_read = trip
         is_true = lengths(self._centres - self._destinations[trip]) <= ARRIVAL_RADIUS_M
         return _guess(self._centres, self._counts / trip, is_true.nonzero()[0])
-
-    def is_new(self, trip: int) -> bool:
-        return not (lengths(self._destinations[:trip] - self._destinations[trip]) <= NEW_BEYOND_M).any()
 
 
 def backtest_visits(stays: np.ndarray, eras: Eras[Scorer], markov_orders: Sequence[int]) -> Iterator[VisitRow]:

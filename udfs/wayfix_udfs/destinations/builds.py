@@ -7,6 +7,7 @@ import numpy as np
 
 from wayfix_udfs import plain_json
 from wayfix_udfs.arguments import require_positive
+from wayfix_udfs.arrays import distinct
 from wayfix_udfs.destinations import cells, stored
 from wayfix_udfs.destinations.backtests import TripRow, VisitRow, backtest_trips, backtest_visits
 from wayfix_udfs.destinations.eras import fit_eras
@@ -30,7 +31,7 @@ def packed_history(
     require_positive(place_radius_m=place_radius_m)
     trips = np.frombuffer(records or b"", _RECORD)
     later = trips["stages"][MIN_EARLIER_TRIPS:]
-    entered = np.unique([later["backtest"]["cells"], later["training"]["cells"]])
+    entered = distinct(np.ravel([later["backtest"]["cells"], later["training"]["cells"]]))
     return (
         with_trip_places(trips["trip"], place_radius_m).tobytes(),
         trips["stages"].tobytes(),
@@ -40,15 +41,13 @@ def packed_history(
 
 
 def fitted(plpy: Any) -> str | None:
-    return plain_json.dumps(
-        {"parameters": fit_eras(stored.training_histories(plpy.execute), stored.ground(plpy.execute))}
-    )
+    return plain_json.dumps({"parameters": fit_eras(stored.training_histories(plpy), stored.ground(plpy.execute))})
 
 
 def trip_backtests(
     plpy: Any, trips: bytes, stages: bytes, is_wanted: list[bool], tries_each_term: bool
 ) -> list[TripRow]:
-    eras, ground = stored.model(plpy.execute).trips, stored.ground(plpy.execute)
+    eras, ground = stored.model(plpy.execute).trips, stored.shared_ground(plpy.execute)
     return list(backtest_trips(History.unpacked(trips, stages, None), is_wanted, eras, ground, tries_each_term))
 
 

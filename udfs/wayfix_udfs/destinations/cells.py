@@ -4,12 +4,10 @@ Rows follow the parallels. Each holds a whole number of cells, so there is no se
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import Floats
-
-Ints = NDArray[np.int64]
 
 CELL_M = 1000.0
 N_ROWS = 20_000

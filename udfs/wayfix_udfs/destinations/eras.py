@@ -4,7 +4,10 @@ All devices' trips are pooled in order of time, and the parameters are fitted ag
 A prediction takes the last fit whose trips were all over, with their stays, a day before its instant.
 """
 
+import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +23,7 @@ from wayfix_udfs.packed import Floats
 
 # The weights are few, so later trips would add time and no skill. Each device's own history always counts in full.
 SIZES = [25, 50, 100, 200, 400, 800, 1600, 3200, 6400]
+UNSETTLED_TRIPS, UNSETTLED_VISITS = 2, 3
 
 Lesson = TypeVar("Lesson")
 Model = TypeVar("Model")
@@ -58,21 +62,25 @@ def visit_eras(stored: Sequence[Era]) -> Eras[Scorer]:
     return Eras(stored, lambda era: Scorer.stored(era["places"]), Scorer.plain(visits.DEFAULTS))
 
 
-def _trips_settled_s(histories: Sequence[History]) -> list[Floats]:
+def trips_settled_s(history: History) -> Floats:
     """Later fixes can still move a stay, or join it to the next, until the trip after that one has begun."""
-    return [history.trips["started_s"][2:] for history in histories]
+    return history.trips["started_s"][UNSETTLED_TRIPS:]
 
 
-def _cuts(settled_s: Sequence[Floats]) -> tuple[list[float], list[int]]:
-    """The instant of each fit, and how many lessons each device gives to the last."""
-    in_order = np.sort(np.concatenate([np.zeros(0), *settled_s]))
-    cuts_s = sorted({float(in_order[size - 1]) for size in SIZES if size <= len(in_order)})
-    return cuts_s, [int((each <= max(cuts_s, default=-np.inf)).sum()) for each in settled_s]
+def visits_settled_s(history: History) -> Floats:
+    return visits.merge_repeats(history.stays)["started_s"][UNSETTLED_VISITS:]
 
 
-def stages_needed(histories: Sequence[History]) -> list[int]:
-    """Of how many of each device's first trips fitting reads the stages."""
-    return _cuts(_trips_settled_s(histories))[1]
+def earliest_lessons(settled_s: Iterable[Floats]) -> list[tuple[float, int]]:
+    """The instant and the device's number of each lesson that a fit reads, in order. Ties go to the first device."""
+    lessons = (zip(each[: SIZES[-1]].tolist(), repeat(device)) for device, each in enumerate(settled_s))
+    earliest = heapq.nsmallest(SIZES[-1], chain.from_iterable(lessons))
+    last_s = max(_cuts_s(earliest), default=-np.inf)
+    return [lesson for lesson in earliest if lesson[0] <= last_s]
+
+
+def _cuts_s(earliest: Sequence[tuple[float, int]]) -> list[float]:
+    return sorted({earliest[size - 1][0] for size in SIZES if size <= len(earliest)})
 
 
 def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
@@ -92,17 +100,15 @@ def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
             "predestination": predestination_fit.fit(cells)._asdict(),
         }
 
-    all_visits = [visits.merge_repeats(history.stays) for history in histories]
-
     def visit_lessons(device: int, count: int) -> Iterable[Choice]:
-        each = all_visits[device]
+        each = visits.merge_repeats(histories[device].stays)
         for last in range(count):
             yield visits.Departure(each[: last + 1]).lesson(each["place"][last + 1])
 
     return {
-        "trips": _walk_forward(_trips_settled_s(histories), trip_lessons, fit_trips),
+        "trips": _walk_forward(map(trips_settled_s, histories), trip_lessons, fit_trips),
         "visits": _walk_forward(
-            [each["started_s"][3:] for each in all_visits],
+            map(visits_settled_s, histories),
             visit_lessons,
             lambda lessons: {"places": fit_scorer(lessons, visits.DEFAULTS)._asdict()},
         ),
@@ -111,20 +117,14 @@ def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
 
 
 def _walk_forward(
-    settled_s: Sequence[Floats],
+    settled_s: Iterable[Floats],
     first_lessons: Callable[[int, int], Iterable[Lesson]],
     fit: Callable[[list[Lesson]], Era],
 ) -> list[Era]:
     """`settled_s` has, for each device, the instants from which its lessons could no longer change."""
-    cuts_s, counts = _cuts(settled_s)
-    timed = [
-        pair
-        for device, instants_s in enumerate(settled_s)
-        for pair in zip(instants_s, first_lessons(device, counts[device]), strict=False)
-    ]
-    timed.sort(key=lambda pair: pair[0])
-    parts = [[lesson for instant_s, lesson in timed if instant_s <= cut_s] for cut_s in cuts_s]
-    return [
-        {"from_s": cut_s + DAY_S, "n_examples": len(part), **fit(part)}
-        for cut_s, part in zip(cuts_s, parts, strict=True)
-    ]
+    earliest = earliest_lessons(settled_s)
+    counts = Counter(device for _, device in earliest)
+    of_device = {device: iter(list(first_lessons(device, count))) for device, count in counts.items()}
+    timed = [(instant_s, next(of_device[device])) for instant_s, device in earliest]
+    parts = {cut_s: [lesson for instant_s, lesson in timed if instant_s <= cut_s] for cut_s in _cuts_s(earliest)}
+    return [{"from_s": cut_s + DAY_S, "n_examples": len(part), **fit(part)} for cut_s, part in parts.items()]

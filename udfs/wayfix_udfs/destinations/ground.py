@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.destinations.cells import Ints, block_of, points_of, square_around
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.destinations.cells import block_of, points_of, square_around
 from wayfix_udfs.packed import Floats
 
 # Each cell's share of each class of cover, as cells, classes and shares.
@@ -31,12 +32,12 @@ class Window(NamedTuple):
 class Ground:
     def __init__(self, read_cover: ReadCover | None = None, read_times: ReadTimes | None = None) -> None:
         self._read_cover, self._read_times = read_cover, read_times
-        self._window_of_block = lru_cache(_WINDOWS_KEPT)(self._read_window)
+        self.window_of_block = lru_cache(_WINDOWS_KEPT)(self._read_window)
         self._block_of = lru_cache(None)(lambda cell: int(block_of(np.array([cell]))[0]))
         self._times_from = lru_cache(_TIMES_KEPT)(self._read_times_from)
 
     def window(self, cell: int) -> Window:
-        return self._window_of_block(self._block_of(cell))
+        return self.window_of_block(self._block_of(cell))
 
     def driving_times(self, origins: Ints, destinations: Ints) -> Floats | None:
         """Seconds, NaN where there is no route. None without roads."""
@@ -46,7 +47,7 @@ class Ground:
         for row, origin in zip(times_s, origins.tolist(), strict=True):
             reached, seconds = self._times_from(origin)
             if len(reached):
-                at = np.minimum(np.searchsorted(reached, destinations), len(reached) - 1)
+                at = np.minimum(reached.searchsorted(destinations), len(reached) - 1)
                 row[:] = np.where(reached[at] == destinations, seconds[at], np.nan)
         return times_s
 

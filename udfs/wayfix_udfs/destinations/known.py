@@ -152,7 +152,7 @@ def known_options(trips: np.ndarray, numbers: Ints, motion: Motion) -> Options:
     features = np.moveaxis(np.concatenate([habits, paths, geometry]), 0, -1)
     merits = np.tensordot(features, DEFAULTS[_OF_PLACES], 1)
     best = np.argsort(np.where(memory.is_known, -merits, np.inf), kind="stable")[..., :SHORTLIST]
-    trip, stage, _ = np.indices(best.shape, sparse=True)
+    trip, stage = np.arange(best.shape[0])[:, None, None], np.arange(best.shape[1])[:, None]
     is_listed = memory.is_known[trip, 0, best]
     best = np.where(is_listed, best, best[..., :1])
 
@@ -245,7 +245,7 @@ def _paths(memory: _Memory, motion: Motion) -> tuple[Floats, Floats]:
 
 def _geometry(memory: _Memory, motion: Motion) -> Floats:
     origin, points = memory.asked["origin"], memory.points[:, None]
-    from_probes_m = distances(motion.probes - origin, points - origin)
+    from_probes_m = distances(motion.probes, points)
     left_m, direct_m = from_probes_m[..., -1, :], lengths(points - origin)
     distance = log_km(left_m)
     towards = (points - motion.here[..., None, :]) / (left_m[..., None] + 100)

@@ -1,15 +1,19 @@
 """Predestination (Krumm and Horvitz, 2006): a probability for each cell, as a prior times two likelihoods."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.destinations.cells import CELL_M, Ints, points_of
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.destinations.cells import CELL_M, points_of
 from wayfix_udfs.destinations.ground import UNMAPPED, Ground, Window
 from wayfix_udfs.destinations.space import DAY_S, distances
 from wayfix_udfs.destinations.trips import cells_entered
 from wayfix_udfs.packed import Floats
+
+Rows = Sequence[Floats] | Floats
 
 TERMS = ("ground_cover", "personal_prior", "open_world", "efficient_driving", "trip_time")
 
@@ -18,7 +22,9 @@ RING_CELLS = 2 * np.pi * np.arange(1, N_RINGS + 1)
 FIRST_DAYS = np.array([1, 2, 3, 5, 8, 15, 29])  # of each period of observation that has its own fade
 BIN_S, N_BINS = 300.0, 48
 BIN_MIDDLES_S = (np.arange(N_BINS) + 0.5) * BIN_S
-_WINDOWS_KEPT = 64
+_TIE_M = 0.001  # cells often lie equally far, and rounding must not choose between them
+_AREAS_KEPT = 64
+_DISTANCES_KEPT = 200_000  # in each area
 
 # Until trips say otherwise. The order is Krumm's: commercial and residential first, wetland and water last.
 _COVER_WEIGHTS = {
@@ -70,68 +76,87 @@ def rings_between(these: Floats, those: Floats) -> Ints:
     return np.minimum(distances(these, those) / CELL_M + 0.5, N_RINGS + 1).astype(np.int64)
 
 
-def efficient_steps(apart_m: Floats, times_s: Floats | None) -> Ints:
+def efficient_steps(apart_m: Rows, times_s: Rows | None) -> np.ndarray:
     """For each destination (a column), how many cells of the way (the rows) were nearer to it than all before them.
 
     Nearness is driving time, or straight distance where the roads do not tell.
     """
-    is_nearer = apart_m[1:] < np.minimum.accumulate(apart_m)[:-1]
-    if times_s is not None:
-        gain_s = np.fmin.accumulate(times_s)[:-1] - times_s[1:]
-        is_nearer = np.where(np.isnan(gain_s), is_nearer, gain_s > 0)
-    return is_nearer.sum(axis=0)
+    counts = np.zeros(len(apart_m[0]), np.int8)
+    least_m, least_s = apart_m[0], np.nan if times_s is None else times_s[0]
+    for step in range(1, len(apart_m)):
+        is_nearer, least_m = apart_m[step] < least_m - _TIE_M, np.minimum(least_m, apart_m[step])
+        if times_s is not None:
+            gain_s, least_s = least_s - times_s[step], np.fmin(least_s, times_s[step])
+            is_nearer = (gain_s > 0) | (is_nearer & np.isnan(gain_s))
+        counts += is_nearer
+    return counts
+
+
+class _Area:
+    """A window, and after its cells the device's destinations beyond it, which are possible once it has been there."""
+
+    def __init__(self, window: Window, known: Ints, known_number: Ints, ground: Ground) -> None:
+        self._window, self._ground = window, ground
+        at = np.minimum(np.searchsorted(window.cells, known), len(window.cells) - 1)
+        is_beyond = window.cells[at] != known
+        self._columns = np.where(is_beyond, len(window.cells) + np.cumsum(is_beyond) - 1, at)[known_number]
+        self.cells = np.append(window.cells, known[is_beyond])
+        self.points = np.concatenate([window.points, points_of(known[is_beyond])])
+        # For each ring and cell, how many earlier destinations lie that far away.
+        self._ring_counts, self._n_read = np.zeros((N_RINGS + 2, len(window.cells))), 0
+        self._arrivals = np.zeros(len(self.cells))
+        self._seen: dict[int, tuple[Floats, Floats | None]] = {}
+
+    def priors(self, trip: int, parameters: Parameters) -> Floats:
+        n_cells = len(self._window.cells)
+        if trip > self._n_read:
+            arrivals = np.bincount(self._columns[self._n_read : trip], minlength=len(self.cells)).astype(float)
+            unread = arrivals.nonzero()[0]
+            slots = rings_between(self.points[unread], self._window.points) * n_cells + np.arange(n_cells)
+            np.add.at(self._ring_counts.ravel(), slots.ravel(), arrivals[unread].repeat(n_cells))
+            self._arrivals, self._n_read = self._arrivals + arrivals, trip
+        priors = np.zeros((4, len(self.cells)))
+        priors[0, :n_cells], priors[0, n_cells:] = self._ring_counts[0], self._arrivals[n_cells:]
+        priors[1, :n_cells] = parameters.rings / RING_CELLS @ self._ring_counts[1:-1]
+        priors[:2] /= max(trip, 1)
+        cover = parameters.weights_of(self._window.classes) @ self._window.shares
+        priors[2, :n_cells], priors[3, :n_cells] = cover / cover.sum(), 1 / n_cells
+        return priors
+
+    def along(self, way: list[int]) -> tuple[Ints, Floats, Floats | None]:
+        """For each cell, the efficient steps of the way, and the metres and driving time from its end."""
+        if len(self._seen) * len(self.cells) > _DISTANCES_KEPT:
+            self._seen.clear()
+        if unseen := [cell for cell in way if cell not in self._seen]:
+            apart_m = distances(points_of(np.array(unseen)), self.points)
+            times_s = self._ground.driving_times(np.array(unseen), self.cells)
+            for row, cell in enumerate(unseen):
+                self._seen[cell] = apart_m[row], None if times_s is None else times_s[row]
+        rows_m, rows_s = zip(*map(self._seen.get, way), strict=True)
+        return efficient_steps(rows_m, None if rows_s[0] is None else rows_s), *self._seen[way[-1]]
 
 
 class Predestination:
-    """For one device. Its trips are asked about in order, and only those before the one in question are read."""
+    """For one device. Its trips are asked about in order, and only those before the one in question count."""
 
     def __init__(self, trips: np.ndarray, ground: Ground) -> None:
         self._ground, self._periods = ground, periods_observed(trips)
-        self._destinations = trips["destination_cell"].astype(np.int64)
-        self._known, self._known_number = np.unique(self._destinations, return_inverse=True)
-        self._known_points = points_of(self._known)
-        self._rings_by_block: dict[int, tuple[int, Floats]] = {}
+        known, numbers = np.unique(trips["destination_cell"].astype(np.int64), return_inverse=True)
+        self._area = lru_cache(_AREAS_KEPT)(lambda block: _Area(ground.window_of_block(block), known, numbers, ground))
 
     def evidence(self, trip: int, progress: np.ndarray, parameters: Parameters) -> "Evidence":
-        way = cells_entered(progress)
-        window = self._ground.window(int(way[-1]))
-        ring_counts = self._ring_counts(window, trip)
-        # Earlier destinations beyond the window stay possible.
-        arrivals = np.bincount(self._known_number[:trip], minlength=len(self._known))
-        at = np.minimum(np.searchsorted(window.cells, self._known), len(window.cells) - 1)
-        is_beyond = (arrivals > 0) & (window.cells[at] != self._known)
-        cells = np.append(window.cells, self._known[is_beyond])
-        points = np.concatenate([window.points, self._known_points[is_beyond]])
-
-        priors = np.zeros((4, len(cells)))
-        priors[0] = np.append(ring_counts[0], arrivals[is_beyond]) / max(trip, 1)
-        cover = parameters.weights_of(window.classes) @ window.shares
-        priors[1, : len(cover)] = parameters.rings / RING_CELLS @ ring_counts[1:-1] / max(trip, 1)
-        priors[2, : len(cover)], priors[3, : len(cover)] = cover / cover.sum(), 1 / len(cover)
-
-        apart_m, times_s = distances(points_of(way), points), self._ground.driving_times(way, cells)
+        way = cells_entered(progress).tolist()
+        area = self._area(self._ground.window(way[-1]).block)
+        n_efficient, apart_m, times_s = area.along(way)
         odds = parameters.efficiency / (1 - parameters.efficiency)
-        efficiency = (odds ** np.arange(len(way), dtype=np.float64))[efficient_steps(apart_m, times_s)]
-        left_s = apart_m[-1] / parameters.straight_mps
+        efficiency = (odds ** np.arange(len(way), dtype=np.float64)).take(n_efficient)
+        left_s = apart_m / parameters.straight_mps
         if times_s is not None:
-            left_s = np.where(np.isnan(times_s[-1]), left_s, times_s[-1] * parameters.slowdown)
+            left_s = np.where(np.isnan(times_s), left_s, times_s * parameters.slowdown)
         trip_time = np.interp(progress["elapsed_s"] + left_s, BIN_MIDDLES_S, parameters.durations)
-        trip_time /= 1 + apart_m[-1] / CELL_M  # the chance of a duration is shared by a whole ring of cells
-        return Evidence(cells, points, parameters.fade[self._periods[trip]], priors, efficiency, trip_time)
-
-    def _ring_counts(self, window: Window, trip: int) -> Floats:
-        """For each ring and cell, how many earlier destinations lie that far away."""
-        n_cells = len(window.cells)
-        n_read, counts = self._rings_by_block.pop(window.block, (0, np.zeros((N_RINGS + 2, n_cells))))
-        if trip > n_read:
-            arrivals = np.bincount(self._known_number[n_read:trip])
-            unread = np.flatnonzero(arrivals)
-            slots = rings_between(self._known_points[unread], window.points) * n_cells + np.arange(n_cells)
-            counts += np.bincount(slots.ravel(), arrivals[unread].repeat(n_cells), counts.size).reshape(counts.shape)
-        self._rings_by_block[window.block] = trip, counts
-        if len(self._rings_by_block) > _WINDOWS_KEPT:
-            del self._rings_by_block[next(iter(self._rings_by_block))]
-        return counts
+        trip_time /= 1 + apart_m / CELL_M  # the chance of a duration is shared by a whole ring of cells
+        fade = parameters.fade[self._periods[trip]]
+        return Evidence(area.cells, area.points, fade, area.priors(trip, parameters), efficiency, trip_time)
 
 
 class Evidence(NamedTuple):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.destinations.cells import Ints, points_of
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.destinations.cells import points_of
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History
 from wayfix_udfs.destinations.predestination import (

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wayfix_udfs.destinations.eras import UNSETTLED_TRIPS
 from wayfix_udfs.destinations.history import History, stays_of, with_stay_places, with_trip_places
 from wayfix_udfs.destinations.trips import Path
 from wayfix_udfs.mobility.episodes import Thresholds
@@ -18,7 +19,6 @@ from wayfix_udfs.mobility.steps import distance_m
 from wayfix_udfs.mobility.stored import read_track
 from wayfix_udfs.packed import LAT, LON, TIME, Floats, pack_track, unpack_track
 
-_UNSETTLED_TRIPS = 2
 _NO_FIXES = np.empty((0, 4))
 
 _DEVICE = """
@@ -134,7 +134,7 @@ def _recent_episodes(
         found = episode_rows(plpy, pack_track(fixes), key, ["stay", "trip", "jump"], device["limits"], False)
         fixes = np.delete(fixes, [row.number - 1 for row in found if row.episode == "jump"], axis=0)
         # The given fixes are not the stored ones, so the seam must lie before them.
-        settled = [row for row in found if row.episode == "trip" and row.started_s <= until_s][:-_UNSETTLED_TRIPS]
+        settled = [row for row in found if row.episode == "trip" and row.started_s <= until_s][:-UNSETTLED_TRIPS]
         if settled:
             return fixes, found, (settled[-1].started_s + settled[-1].ended_s) / 2
         if n_days >= len(days):

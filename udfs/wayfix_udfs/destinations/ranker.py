@@ -67,7 +67,7 @@ class Question:
         if_new = _mean_log(np.sqrt(to_spots_m, out=to_spots_m), HARMLESS_IF_NEW_M, spot_probabilities)
         if_known = _mean_log(distances(points, self.known.points), HARMLESS_IF_KNOWN_M, probabilities[..., :-1])
         expected = if_known + WEIGHT_IF_NEW * probabilities[..., -1:] * if_new
-        trip, stage = np.indices(points.shape[:2], sparse=True)
+        trip, stage = np.arange(points.shape[0])[:, None], np.arange(points.shape[1])
         somewhere_new = self._spots[trip, stage, if_new[..., self.known.points.shape[-2] :].argmin(axis=-1)]
         return Ranking(
             probabilities,

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wayfix_udfs.destinations.cells import Ints
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.packed import Floats
 
 _LONGEST_CONTEXT = 8

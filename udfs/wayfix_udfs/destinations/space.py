@@ -18,6 +18,8 @@ def directions(vectors: Floats) -> Floats:
 
 
 def squared_distances(these: Floats, those: Floats) -> Floats:
+    # Measured from the Earth's centre, rounding would put a point a decimetre from itself.
+    these, those = these - these[..., :1, :], those - these[..., :1, :]
     squares = these @ (-2 * those.swapaxes(-1, -2))
     squares += np.einsum("...i,...i->...", these, these)[..., :, None]
     squares += np.einsum("...i,...i->...", those, those)[..., None, :]
@@ -25,7 +27,7 @@ def squared_distances(these: Floats, those: Floats) -> Floats:
 
 
 def distances(these: Floats, those: Floats) -> Floats:
-    """Metres from each of these points to each of those, to within a decimetre."""
+    """Metres from each of these points to each of those."""
     squares = squared_distances(these, those)
     return np.sqrt(squares, out=squares)
 

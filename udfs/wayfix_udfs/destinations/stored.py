@@ -1,6 +1,7 @@
 """What predictions read from the warehouse: the maps by cell, the fitted parameters and the packed histories."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from wayfix_udfs.destinations import eras
 from wayfix_udfs.destinations.choice import Scorer
 from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History
-from wayfix_udfs.destinations.trips import STAGES
+from wayfix_udfs.destinations.trips import STAGES, TRIP
 
 # Runs a query and gives its rows. Only numbers are ever written into one.
 Ask = Callable[[str], Sequence[dict[str, Any]]]
@@ -20,6 +21,7 @@ class Model(NamedTuple):
 
 
 _parsed: dict[str | None, Model] = {}
+_grounds: dict[str, Ground] = {}
 
 
 def model(ask: Ask) -> Model:
@@ -50,18 +52,39 @@ def ground(ask: Ask) -> Ground:
     return Ground(read_cover if maps["has_cover"] else None, read_times if maps["has_roads"] else None)
 
 
-def training_histories(ask: Ask) -> list[History]:
-    """Of all devices but references, which repeat others' trips, with only the stages that fitting reads."""
-    rows = ask(
-        "select device_id, trips, stays from intermediate.int_histories_packed where not is_reference order by device"
+def shared_ground(ask: Ask) -> Ground:
+    """One for all calls of a statement, so that each device does not read the same maps again."""
+    statement = ask("select statement_timestamp() as started_at")[0]["started_at"]
+    if statement not in _grounds:
+        _grounds.clear()
+        _grounds[statement] = ground(ask)
+    return _grounds[statement]
+
+
+def training_histories(plpy: Any) -> list[History]:
+    """Only the beginnings that fitting reads, however large the workspace. References repeat others' trips."""
+    rows = plpy.execute(
+        "select device_id from intermediate.int_histories_packed"
+        f" where not is_reference and (n_trips > {eras.UNSETTLED_TRIPS} or n_stays > {eras.UNSETTLED_VISITS})"
+        ' order by device collate "C"'
     )
-    histories = [History.unpacked(row["trips"], None, row["stays"]) for row in rows]
-    for number, count in enumerate(eras.stages_needed(histories)):
-        if count:
-            row = rows[number]
-            (first,) = ask(
-                f"select substr(stages, 1, {count * STAGES.itemsize:d}) as stages"
-                f" from intermediate.int_histories_packed where device_id = {row['device_id']:d}"
-            )
-            histories[number] = History.unpacked(row["trips"], first["stages"], row["stays"])
+    beginning = plpy.prepare(
+        "select substr(trips, 1, $2) as trips, substr(stages, 1, $3) as stages, case when $4 then stays end as stays"
+        " from intermediate.int_histories_packed where device_id = $1",
+        ["integer", "integer", "integer", "boolean"],
+    )
+
+    def read(device: int, n_trips: int = 0, n_staged: int = 0, has_stays: bool = False) -> History:
+        sizes = n_trips * TRIP.itemsize, n_staged * STAGES.itemsize
+        return History.unpacked(**beginning.execute([rows[device]["device_id"], *sizes, has_stays])[0])
+
+    devices, most_trips = range(len(rows)), eras.SIZES[-1] + eras.UNSETTLED_TRIPS
+    of_trips = eras.earliest_lessons(eras.trips_settled_s(read(device, most_trips)) for device in devices)
+    of_visits = eras.earliest_lessons(eras.visits_settled_s(read(device, has_stays=True)) for device in devices)
+    n_lessons, last_visit_s = Counter(device for _, device in of_trips), {device: at_s for at_s, device in of_visits}
+    histories = []
+    for device in sorted(n_lessons.keys() | last_visit_s.keys()):
+        history = read(device, n_lessons[device] + eras.UNSETTLED_TRIPS, n_lessons[device], device in last_visit_s)
+        is_read = history.stays["started_s"] <= last_visit_s.get(device, 0)
+        histories.append(history._replace(stays=history.stays[is_read]))
     return histories

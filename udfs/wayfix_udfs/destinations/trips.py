@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wayfix_udfs.destinations.cells import Ints, cell_at
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.destinations.cells import cell_at
 from wayfix_udfs.destinations.space import lengths
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import LAT, LON, TIME, Floats

@@ -10,7 +10,7 @@ with backtests as materialized (
         lateral wayfix._backtest_trips(
             histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
         ) as tried
-    where not histories.is_reference and {{ is_stale('histories') }}
+    where not histories.is_reference and true = any(histories.is_backtested) and {{ is_stale('histories') }}
 )
 
 select
