@@ -93,6 +93,11 @@ begin
             when lowest_ratio <= 0.1 and highest_ratio >= 10
                 then ' Some fixes favour A and others B: the device may have moved.'
             else ''
+        end
+        || case
+            when (select provenance -> 'is_simulated' from analytics.error_model) = 'true'
+                then ' The error model was fitted to simulated data.'
+            else ''
         end,
         lowest_ratio, highest_ratio, bound, is_bounded, n_fixes, n_without_radius, n_holding_a, n_holding_b,
         (select version from analytics.error_model), counts.reason

@@ -107,7 +107,7 @@ $$;
 comment on function wayfix.centroid_position is
 $$The mean of the transmitters heard, each weighted by the inverse of the distance that its strength implies under the
 path loss exponent. One without a strength counts as the weakest. A minority that stands over 20 times range_m from the
-rest is left out, since access points move house.
+rest is left out, since access points move house. At most 1,000 transmitters.
 Example:
 select lon::real, lat::real from wayfix.centroid_position('{4.9000, 4.9011}', '{52.37, 52.37}', '{-50, -80}')
 Result:

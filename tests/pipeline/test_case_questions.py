@@ -135,6 +135,7 @@ def test_a_hundred_fixes_at_one_spot_weigh_as_one(case):
 def test_the_ratio_says_when_it_means_little(case):
     assert 100 < ratio(case, "still", 5, 9000).likelihood_ratio <= N_INDEPENDENT
     assert "Neither place" in ratio(case, "still", 900, 9000).statement
+    assert ratio(case, "still", 0, 30).statement.endswith("fitted to simulated data.")
     assert "may have moved" in ratio(case, "suspect", 0, 70, last_s=60).statement
     for first_s, reason in {10: "no_fixes", 700: "unfamiliar_radius"}.items():
         found = ratio(case, "suspect", 0, 70, first_s, first_s)

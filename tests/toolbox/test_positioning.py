@@ -171,6 +171,7 @@ def test_dead_reckoning_follows_the_geodesic(db, plane):
         ("multilaterate('{1}', '{1}', '{1.7e9}')", "nanoseconds"),
         ("triangulate('{1}', '{1}', '{1}', 0)", "sigma_deg"),
         ("centroid_position('{{1}}', '{{1}}', '{{1}}')", "one dimension"),
+        ("centroid_position(array_fill(5, '{100000}'), array_fill(52, '{100000}'))", "1,000, not 100000"),
         ("cell_position(52, 120)", "latitude"),
         ("cell_position(5, 52, range_m => -1)", "range_m"),
         ("dead_reckon(5, 52, 0, -1, 1)", "speed_mps"),

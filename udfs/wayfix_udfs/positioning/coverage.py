@@ -14,7 +14,7 @@ from wayfix_udfs.arguments import (
 )
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import Floats
-from wayfix_udfs.positioning.estimate import Estimate
+from wayfix_udfs.positioning.estimate import MAX_STATIONS, Estimate
 from wayfix_udfs.surface import apart_m
 
 Numbers = Sequence[float | None] | None
@@ -69,7 +69,9 @@ def centroid_position(lons: Numbers, lats: Numbers, rssi_dbm: Numbers, range_m: 
     points, levels = _heard(lons, lats, rssi_dbm)
     if not len(points):
         return Estimate(reason="no_known_transmitter")
-    are_together = apart_m(points[:, None], points) <= MAX_SPREAD_IN_RANGES * range_m
+    require_between(0, MAX_STATIONS, **{"the number of transmitters": len(points)})
+    between_m = apart_m(points[:, None], points)
+    are_together = between_m <= MAX_SPREAD_IN_RANGES * range_m
     is_kept = are_together[are_together.sum(axis=1).argmax()]
     if 2 * is_kept.sum() <= len(points):
         return Estimate(reason="transmitters_too_far_apart")
@@ -79,5 +81,5 @@ def centroid_position(lons: Numbers, lats: Numbers, rssi_dbm: Numbers, range_m: 
     centre = weights @ points
     spread_m = np.sqrt(weights @ ((points - centre) ** 2).sum(axis=1))
     # Antennas of one site count as one witness.
-    site_share = weights @ (apart_m(points[:, None], points) < range_m / 10) @ weights
+    site_share = weights @ (between_m[is_kept][:, is_kept] < range_m / 10) @ weights
     return Estimate.at(centre, np.hypot(spread_m, RADIUS_68_IN_RANGES * range_m) * np.sqrt(site_share))

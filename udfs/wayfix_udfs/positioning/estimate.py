@@ -7,6 +7,8 @@ import numpy as np
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import geodetic
 
+MAX_STATIONS = 1_000  # for methods that compare each with each
+
 
 class Estimate(NamedTuple):
     """A position with the radius that should hold the truth 68% of the time, or else the reason for none."""

@@ -13,11 +13,10 @@ from wayfix_udfs.arguments import complete_rows, require_between, require_coordi
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.positioning.coverage import Numbers
-from wayfix_udfs.positioning.estimate import Estimate, radius_68_m
+from wayfix_udfs.positioning.estimate import MAX_STATIONS, Estimate, radius_68_m
 from wayfix_udfs.surface import LocalMap, east_north_up
 
 LIGHT_MPS = 299_792_458.0
-MAX_STATIONS = 1_000
 MAX_REACH_M = 1_000_000.0
 FLAT_REACH_M = 2_000.0  # beyond it, the solution is polished on a map centred on itself
 MAX_STARTS = 6
