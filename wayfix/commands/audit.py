@@ -30,7 +30,10 @@ TABLES = {
 
 @click.command()
 def command() -> None:
-    """Build, sweep every defence, and print what the data gives away. The report then shows the same."""
+    """Print what the tracks give away, and what defences cost.
+
+    It builds, and tries each defence at each strength. The report then shows the same.
+    """
     from wayfix.rebuild import build_with, settings_in_force
     from wayfix.results import print_results
     from wayfix.workspace import Workspace

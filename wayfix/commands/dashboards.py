@@ -30,10 +30,10 @@ def command(
     tiles: str | None,
     allows_http: bool,
 ) -> None:
-    """Install or update the dashboards in the Superset or Metabase at URL.
+    """Install or update dashboards in Superset or Metabase.
 
-    They connect as the dashboard role. The administrator's password comes from WAYFIX_SUPERSET_PASSWORD or
-    WAYFIX_METABASE_PASSWORD, or is asked for.
+    URL is the tool's address. It connects as the dashboard role. The administrator's password comes from
+    WAYFIX_SUPERSET_PASSWORD or WAYFIX_METABASE_PASSWORD, or is asked for.
     """
     from wayfix.dashboards import metabase, superset
     from wayfix.dashboards.api import Api, Order

@@ -17,7 +17,7 @@ HIT_RATES = """
 
 @click.command()
 def command() -> None:
-    """Simulate evidence for every analysis, load it, build, and write the report.
+    """Simulate a case, build it, and write its report.
 
     It uses the workspace ./wayfix-demo unless WAYFIX_HOME names another, and refuses one that holds real evidence.
     """

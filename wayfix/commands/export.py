@@ -16,7 +16,10 @@ _FORMATS = ("csv", "geojson", "kml", "parquet")
 @click.option("--radius", metavar="COLUMN", help="The metres that KML draws as a circle.  [default: accuracy_m]")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def command(query: str, output: Path | None, format_name: str | None, radius: str | None, force: bool) -> None:
-    """Write a query, or a relation such as `fixes`, as CSV, GeoJSON, KML or Parquet. - reads it from standard input."""
+    """Write a query's rows as CSV, GeoJSON, KML or Parquet.
+
+    QUERY is one select, a relation of schema analytics such as `fixes`, or - for standard input.
+    """
     from wayfix.export import export
     from wayfix.workspace import Workspace
 

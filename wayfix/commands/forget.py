@@ -12,7 +12,7 @@ EXTENT = """
 @click.argument("subject")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def command(subject: str, yes: bool) -> None:
-    """Erase SUBJECT from the raw and derived tables, and fit the models again without it. This cannot be undone."""
+    """Erase SUBJECT from every table. The models are fitted again without it. This cannot be undone."""
     from wayfix.access import require_owner
     from wayfix.erasure import forget
     from wayfix.workspace import Workspace

@@ -7,13 +7,13 @@ _IS_SIMULATED = "select from wayfix._current_model('error_model') where provenan
 
 @click.group()
 def command() -> None:
-    """Show the calibrated error model, or carry it from a lab workspace to a case."""
+    """Show the error model, or carry it from a lab to a case."""
 
 
 @command.command("export")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def export_model(file: Path) -> None:
-    """Write the model in use to FILE as JSON, with its scores and provenance. It holds no positions."""
+    """Write the model in use to FILE. It is JSON with scores and provenance, and holds no positions."""
     from wayfix import model_files
     from wayfix.workspace import Workspace
 
@@ -39,7 +39,7 @@ def import_model(file: Path) -> None:
 @command.command()
 @click.option("--csv", "as_csv", is_flag=True, help="Write CSV instead of aligned tables.")
 def show(as_csv: bool) -> None:
-    """Print where the model in use came from, and how it scored on data that it was not fitted to."""
+    """Print the origin and held-out scores of the model in use."""
     from wayfix import model_files
     from wayfix.results import print_results
     from wayfix.workspace import Workspace

@@ -7,7 +7,7 @@ import click
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--policy", required=True, help="public, research, pseudonymous, or another of wayfix.release_policies.")
 def command(folder: Path, policy: str) -> None:
-    """Write all tracks, protected under a policy, to a new FOLDER together with their audit."""
+    """Write protected tracks and their audit to a new FOLDER."""
     from wayfix.release import write_release
     from wayfix.report.formats import percent
     from wayfix.workspace import Workspace

@@ -8,7 +8,7 @@ import click
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), default="wayfix-report.html", show_default=True
 )
 def command(output: Path) -> None:
-    """Write the results of the last build as one self-contained HTML file."""
+    """Write the results as one self-contained HTML file."""
     from wayfix.report.page import write_report
     from wayfix.workspace import Workspace
 

@@ -5,7 +5,7 @@ import click
 
 @click.group()
 def command() -> None:
-    """Install the embedded server ahead of need, or carry it to a machine without a network."""
+    """Install the embedded server, or pack it for an offline lab."""
 
 
 @command.command()

@@ -6,7 +6,7 @@ import click
 @click.command()
 @click.argument("loads", nargs=-1, required=True)
 def command(loads: tuple[str, ...]) -> None:
-    """Remove LOADS, given by number or by the path of their file, archive or folder. The files themselves stay."""
+    """Remove LOADS, but not their files. Give their numbers, or the path of a file, archive or folder."""
     from wayfix.workspace import Workspace
     from wayfix_loaders.loads import loads_from, unload
 
