@@ -53,7 +53,7 @@ def run_dbt(workspace: Workspace, connection: psycopg.Connection, arguments: lis
 
 
 def _keep_for_the_next_model(connections: Any) -> None:
-    """dbt would close a thread's connection, and each new server process takes a second to import the numerical code."""
+    """dbt would close the connection, and each new server process takes a second to import the numerical code."""
     connection = connections.get_if_exists()
     if connection and connection.state == "open":
         connection.transaction_open = False

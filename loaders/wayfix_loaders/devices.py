@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from wayfix_loaders.errors import BadInput
 from wayfix_loaders.options import DEFAULT_SUBJECT, LoadOptions
 
 Query = Callable[..., list[tuple[Any, ...]]]
+Naming = tuple[str, str | None]  # a device's name, and its subject's if that is stated
 
 
 class Devices:
@@ -25,28 +26,20 @@ class Devices:
         self._options = options
         self._file_stem = plain_name(file_stem)
         self._export = export
-        self._ids: dict[tuple[str, str | None], int] = {}
+        self._ids: dict[Naming, int] = {}
         self._subject_ids: dict[int, int] = {}
         self._name_in_file: str | None = None
-        self._default_id: int | None = None
         self._names: dict[int, str] = {}
         # The name made up for rows that name no device, if one was needed.
         self.made_up_name: str | None = None
 
     def default(self) -> int:
         """The device of rows that name none: --device, else a new one named after the file."""
-        if self._default_id is None:
-            if self._options.device is None:
-                self.made_up_name = self._export or self.free_name()
-            self._default_id = self.named(self._options.device or self.made_up_name or "")
-        return self._default_id
+        return self.named(self._default_name())
 
     def named(self, name: str, *, subject: str | None = None, tag: str | None = None, is_truth: bool = False) -> int:
         """The device of exactly this name. `is_truth` makes it a reference even without --reference."""
-        name = plain_name(name)
-        if (name, subject) not in self._ids:
-            self._ids[name, subject] = self._find_or_create(name, subject, tag, is_truth or self._options.is_reference)
-        return self._ids[name, subject]
+        return self._all_named([(name, subject)], tag, is_truth)[0]
 
     def of_rows(self, names: pa.Array | None, subjects: pa.Array | None = None) -> np.ndarray | int:
         """The device of each row from a file's own columns. --device renames the device of a file that has one."""
@@ -61,13 +54,11 @@ class Devices:
         n_subjects = len(distinct_subjects.dictionary)
         pairs = distinct_names.indices.to_numpy().astype(np.int64) * n_subjects + distinct_subjects.indices.to_numpy()
         distinct_pairs = pc.dictionary_encode(pa.array(pairs))
-        ids = [
-            self._of_row(
-                distinct_names.dictionary[pair // n_subjects].as_py(),
-                distinct_subjects.dictionary[pair % n_subjects].as_py(),
-            )
+        name_texts, subject_texts = distinct_names.dictionary.to_pylist(), distinct_subjects.dictionary.to_pylist()
+        ids = self._all_named(
+            self._naming_of_row(name_texts[pair // n_subjects], subject_texts[pair % n_subjects])
             for pair in distinct_pairs.dictionary.to_pylist()
-        ]
+        )
         return np.array(ids, np.int32)[distinct_pairs.indices.to_numpy()]
 
     def tagged(self, tag: str | None, *, is_only_tag: bool) -> int:
@@ -79,11 +70,16 @@ class Devices:
             return self.named(chosen, tag=tag)
         return self.named(f"{chosen}-{tag or 'untagged'}", tag=tag)
 
-    def subject_id(self, subject: str) -> int:
-        _check_name("subject", subject := plain_name(subject))
-        found = self._query("select subject_id from raw.subjects where subject = %s", subject)
-        created = found or self._query("insert into raw.subjects (subject) values (%s) returning subject_id", subject)
-        return created[0][0]
+    def subject_ids(self, subjects: Iterable[str]) -> list[int]:
+        """Creates those that are new."""
+        names = [plain_name(subject) for subject in subjects]
+        for name in names:
+            _check_name("subject", name)
+        ids = dict(self._query("select subject, subject_id from raw.subjects where subject = any(%s)", names))
+        if new := [name for name in dict.fromkeys(names) if name not in ids]:
+            create = "insert into raw.subjects (subject) select unnest(%s::text[]) returning subject, subject_id"
+            ids.update(self._query(create, new))
+        return [ids[name] for name in names]
 
     def subjects_of(self, device_ids: Any) -> np.ndarray | int:
         if np.ndim(device_ids) == 0:
@@ -105,15 +101,13 @@ class Devices:
                 device_id,
             )
 
-    def _of_row(self, name: str | None, subject: str | None) -> int:
+    def _naming_of_row(self, name: str | None, subject: str | None) -> Naming:
         chosen = self._options.device
         if chosen and name:
             self._name_in_file = self._name_in_file or name
             if name != self._name_in_file:
                 raise BadInput(f"names several devices ({self._name_in_file!r}, {name!r}), so leave out --device")
-        if not (chosen or name or subject):
-            return self.default()
-        return self.named(chosen or name or subject or "", subject=subject)
+        return chosen or name or subject or self._default_name(), subject
 
     def free_name(self) -> str:
         """The file's name, or if a device has it, that name with a free number behind it."""
@@ -128,38 +122,60 @@ class Devices:
         free = next(2**power for power in itertools.count() if is_free(2**power))
         return numbered(bisect.bisect_left(range(free), True, free // 2 + 1, key=is_free))
 
-    def _find_or_create(self, name: str, subject: str | None, tag: str | None, wants_reference: bool) -> int:
-        _check_name("device", name)
-        if subject and self._options.subject not in (None, subject):
-            raise BadInput(f"names the subject {subject!r}, but --subject says {self._options.subject!r}")
-        subject = plain_name(subject or self._options.subject or "") or None
-        found = self._query(
-            "select device_id, subject_id, subject, is_reference"
-            " from raw.devices join raw.subjects using (subject_id) where device = %s",
-            name,
-        )
-        if found:
-            device_id, subject_id, known_subject, is_reference = found[0]
-            redo = "choose another name with --device, or `wayfix unload` its loads first"
+    def _default_name(self) -> str:
+        if self._options.device is None and self.made_up_name is None:
+            self.made_up_name = self._export or self.free_name()
+        return self._options.device or self.made_up_name or ""
+
+    def _all_named(self, namings: Iterable[Naming], tag: str | None = None, is_truth: bool = False) -> list[int]:
+        wanted = [(plain_name(name), subject) for name, subject in namings]
+        if unknown := [naming for naming in dict.fromkeys(wanted) if naming not in self._ids]:
+            self._find_or_create(unknown, tag, is_truth or self._options.is_reference)
+        return [self._ids[naming] for naming in wanted]
+
+    def _find_or_create(self, namings: list[Naming], tag: str | None, wants_reference: bool) -> None:
+        """All at once, since a file can name a hundred thousand devices."""
+        subjects = [self._stated_subject(subject) for _, subject in namings]
+        first_subjects: dict[str, str] = {}
+        for (name, _), subject in zip(namings, subjects, strict=True):
+            _check_name("device", name)
+            first_subjects.setdefault(name, subject or DEFAULT_SUBJECT)
+        stored = self._stored(list(first_subjects))
+        if new := {name: subject for name, subject in first_subjects.items() if name not in stored}:
+            self._query(
+                "insert into raw.devices (subject_id, device, is_reference)"
+                " select unnest(%s::integer[]), unnest(%s::text[]), %s",
+                *(self.subject_ids(new.values()), list(new), wants_reference),
+            )
+            stored |= self._stored(list(new))
+        redo = "choose another name with --device, or `wayfix unload` its loads first"
+        for naming, subject in zip(namings, subjects, strict=True):
+            name, device_id, subject_id, known_subject, is_reference = stored[naming[0]]
             if subject not in (None, known_subject):
                 raise BadInput(f"device {name!r} belongs to subject {known_subject!r}, not {subject!r}: {redo}")
             if is_reference != wants_reference:
                 state = "a reference: add" if is_reference else "not a reference: leave out"
                 raise BadInput(f"device {name!r} is {state} --reference, {redo}")
-            if tag:
-                self._query(
-                    "update raw.devices set device_tag = %s where device_id = %s and device_tag is null", tag, device_id
-                )
-        else:
-            subject_id = self.subject_id(subject or DEFAULT_SUBJECT)
-            [(device_id,)] = self._query(
-                "insert into raw.devices (subject_id, device, is_reference, device_tag)"
-                " values (%s, %s, %s, %s) returning device_id",
-                *(subject_id, name, wants_reference, tag),
+            self._ids[naming], self._names[device_id], self._subject_ids[device_id] = device_id, name, subject_id
+        if tag:
+            self._query(
+                "update raw.devices set device_tag = %s where device = any(%s) and device_tag is null",
+                tag,
+                list(stored),
             )
-        self._names[device_id] = name
-        self._subject_ids[device_id] = subject_id
-        return device_id
+
+    def _stated_subject(self, in_file: str | None) -> str | None:
+        if in_file and self._options.subject not in (None, in_file):
+            raise BadInput(f"names the subject {in_file!r}, but --subject says {self._options.subject!r}")
+        return plain_name(in_file or self._options.subject or "") or None
+
+    def _stored(self, names: list[str]) -> dict[str, tuple[Any, ...]]:
+        found = self._query(
+            "select device, device_id, subject_id, subject, is_reference"
+            " from raw.devices join raw.subjects using (subject_id) where device = any(%s)",
+            names,
+        )
+        return {row[0]: row for row in found}
 
 
 def plain_name(name: str) -> str:

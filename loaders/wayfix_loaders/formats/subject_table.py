@@ -35,7 +35,7 @@ def _read(load: Load, table: Table) -> None:
         rows = rows.where(load.reject_where(rows.record_numbers, problems))
         columns = {
             "record_number": rows.record_numbers,
-            "subject_id": [load.devices.subject_id(name) for name in rows.text(subject).to_pylist()],
+            "subject_id": load.devices.subject_ids(rows.text(subject).to_pylist()),
             "subject_group": rows.text(group),
             "home_lon": rows.longitudes(home_lon),
             "home_lat": rows.latitudes(home_lat),
