@@ -15,6 +15,7 @@ NEAR_M = 500_000.0  # up to here, one term of the series turns a chord into an a
 _BULGE = 1 / (24 * MEAN_RADIUS_M**2)
 _DIAMETER_M = 2 * MEAN_RADIUS_M
 _UNREACHABLE = 1e300
+_CELLS_AT_ONCE = 20_000_000  # A query can be cancelled only between calls of a kernel.
 
 
 @numba.njit(inline="always")
@@ -23,18 +24,31 @@ def _squared(first: Floats, second: Floats, i: np.uint64, j: np.uint64) -> float
     return x * x + y * y + z * z
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
 def align(first: Floats, backwards: Floats, kind: int, squared_tolerance: float) -> float:
     """Tracks are Cartesian, of shape (3, n), and the second is reversed.
 
     Gives metres for DTW, a squared chord for FRECHET, and a count for LCSS.
     """
     n, m = first.shape[1], backwards.shape[1]
+    diagonals, at_once = np.empty((3, n + 2)), 1 + _CELLS_AT_ONCE // min(n, m)
+    for start in range(0, n + m - 1, at_once):
+        result = _fill(first, backwards, kind, squared_tolerance, diagonals, start, start + at_once)
+    return result
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _fill(
+    first: Floats, backwards: Floats, kind: int, squared_tolerance: float, diagonals: Floats, start: int, stop: int
+) -> float:
+    """Goes on from the diagonals of the call before. The three rows take turns."""
+    n, m = first.shape[1], backwards.shape[1]
     edge = 0.0 if kind == LCSS else _UNREACHABLE
-    older, old, new = np.full(n + 2, edge), np.full(n + 2, edge), np.full(n + 2, edge)
-    older[0] = 0.0
+    if start == 0:
+        diagonals.fill(edge)
+        diagonals[0, 0] = 0.0
+    older, old, new = diagonals[start % 3], diagonals[(start + 1) % 3], diagonals[(start + 2) % 3]
     one = np.uint64(1)
-    for diagonal in range(n + m - 1):
+    for diagonal in range(start, min(stop, n + m - 1)):
         low = max(0, diagonal - m + 1)
         count = np.uint64(min(n - 1, diagonal) - low + 1)
         row, column = np.uint64(low), np.uint64(m - 1 - diagonal + low)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from wayfix_udfs.arguments import checked_track, require_positive
+from wayfix_udfs.arrays import norms
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.trajectories import similarity
 from wayfix_udfs.trajectories.similarity import Line
@@ -15,6 +18,9 @@ MIN_TOLERANCE_SHARE = 0.02  # of a route's extent, which also bounds the points 
 POINTS_PER_TOLERANCE = 4
 MAX_ROUTE_POINTS = 1_000  # only a track that winds or jitters has more
 MAX_MEDOID_CANDIDATES = 15
+_ROUNDING_M = 1e-6
+_LATTICE = np.array([step for step in product((-1, 0, 1), repeat=3) if any(step)])
+_DIRECTIONS = _LATTICE / norms(_LATTICE)[:, None]
 
 
 class Member(NamedTuple):
@@ -69,17 +75,17 @@ def group_routes(wkbs: Sequence[bytes | None], tolerance_m: float) -> list[Membe
     """Each track joins the route whose first track is nearest, if that is near enough, or else starts one."""
     require_positive(tolerance_m=tolerance_m)
     routes: list[_Route] = []
-    ends, tolerances_m = np.empty((len(wkbs), 2, 3)), np.empty(len(wkbs))
+    outlines, tolerances_m = np.empty((len(wkbs), 6 + len(_DIRECTIONS))), np.empty(len(wkbs))
     for number, track in enumerate(map(checked_track, wkbs), start=1):
         if not len(track):
             continue
         line, own_tolerance_m = _evenly_spaced(similarity.cartesian(track), tolerance_m)
-        own_ends, n = line.points[[0, -1]], len(routes)
-        candidates = np.flatnonzero(np.linalg.norm(ends[:n] - own_ends, axis=2).max(axis=1) <= tolerances_m[:n])
-        misfits = {i: _misfit(line, routes[i]) for i in candidates.tolist()}
+        n = len(routes)
+        outlines[n] = _outline(line)
+        misfits = {i: _misfit(line, routes[i]) for i in _alike(outlines[:n], outlines[n], tolerances_m)}
         best = min(misfits, key=misfits.__getitem__, default=n)
         if best == n or misfits[best] > 1:
-            best, ends[n], tolerances_m[n] = n, own_ends, own_tolerance_m
+            best, tolerances_m[n] = n, own_tolerance_m
             routes.append(_Route(own_tolerance_m))
         routes[best].lines[number] = line
     routes.sort(key=lambda route: -len(route.lines))
@@ -95,12 +101,31 @@ def _evenly_spaced(points: Floats, tolerance_m: float) -> tuple[Line, float]:
     return Line(similarity.interpolated(points, along, marks)), tolerance_m
 
 
+def _outline(line: Line) -> Floats:
+    """Its ends, and how far it reaches in each direction. Two lines differ in none by over their Frechet distance."""
+    return np.concatenate([line.points[0], line.points[-1], (line.points @ _DIRECTIONS.T).max(axis=0)])
+
+
+@njit(cache=True)
+def _alike(outlines: Floats, outline: Floats, tolerances_m: Floats) -> list[int]:
+    rows = []
+    for row in range(len(outlines)):
+        for column in range(len(outline)):
+            if abs(outlines[row, column] - outline[column]) > tolerances_m[row] + _ROUNDING_M:
+                break
+        else:
+            rows.append(row)
+    return rows
+
+
 def _misfit(line: Line, route: _Route) -> float:
     return similarity.distance(line, next(iter(route.lines.values())), "frechet") / route.tolerance_m
 
 
 def _members(cluster: int, route: _Route) -> list[Member]:
     numbers = list(route.lines)
+    if len(numbers) == 1:
+        return [Member(numbers[0], cluster, numbers[0], 0)]
     candidates = numbers[:: -(-len(numbers) // MAX_MEDOID_CANDIDATES)]
     medoid = candidates[medoids_of(similarity.square_matrix(map(route.lines.__getitem__, candidates), "frechet"), 1)[0]]
     return [

@@ -96,11 +96,13 @@ def _uploaded(
     if uploading == "dead_reckoning":
         steps_s = np.diff(times[fixes])
         velocities[fixes[1:]] = np.diff(points[fixes], axis=0) / np.where(steps_s > 0, steps_s, np.inf)[:, None]
-    uploads = fixes[:1]
-    for i in fixes[1:]:
-        sent = uploads[-1]
-        if math.dist(points[i], points[sent] + velocities[sent] * (times[i] - times[sent])) > budget_m:
+    uploads, states = fixes[:1], np.column_stack([points, velocities, times])[fixes].tolist()
+    x, y, z, x_mps, y_mps, z_mps, sent_s = states[0]
+    for i, state in zip(fixes[1:], states[1:], strict=True):
+        since_s = state[-1] - sent_s
+        if math.dist(state[:3], (x + x_mps * since_s, y + y_mps * since_s, z + z_mps * since_s)) > budget_m:
             uploads.append(i)
+            x, y, z, x_mps, y_mps, z_mps, sent_s = state
     return uploads, velocities[uploads]
 
 

@@ -21,6 +21,8 @@ from wayfix_udfs.trajectories.motion import (
 
 MAX_PLAIN_LATITUDE = 80  # beyond it, a straight course bends too much in degrees
 
+State = tuple[float, float]  # A value along one axis, and its rate.
+
 
 def kalman_track(
     wkb: bytes, looks_ahead: bool, acceleration_mps2: float, default_radius_m: float, error_correlation: float
@@ -32,7 +34,7 @@ def kalman_track(
         return pack_track(track)
     track[:, RADIUS] = radii_m(track, default_radius_m)
     options = (looks_ahead, float(acceleration_mps2) ** 2, float(error_correlation))
-    if np.abs(track[:, LAT]).max() > MAX_PLAIN_LATITUDE or np.ptp(track[:, LON]) > 180:
+    if _needs_cartesian(track):
         points, polar = earth_centred(track[:, LON], track[:, LAT]), track.copy()
         track[:, :2], polar[:, 0] = points[:, :2], points[:, 2]
         _estimate(track, *options)
@@ -40,49 +42,69 @@ def kalman_track(
         track[:, LON], track[:, LAT] = geodetic(np.column_stack([track[:, :2], polar[:, 0]]))
     else:
         _estimate(track, *options)
-        track[np.abs(track[:, LON]) > 180, LON] -= np.copysign(360, track[0, LON])
+        lon = track[:, LON]
+        if (is_beyond := np.abs(lon) > 180).any():
+            lon[is_beyond] -= np.copysign(360, lon[0])
     return pack_track(track)
+
+
+@numba.njit(cache=True, fastmath=True)
+def _needs_cartesian(track: Floats) -> bool:
+    """Near a pole, or across the antimeridian."""
+    west, east, highest = track[0, LON], track[0, LON], 0.0
+    for i in range(len(track)):
+        west, east, highest = min(west, track[i, LON]), max(east, track[i, LON]), max(highest, abs(track[i, LAT]))
+    return highest > MAX_PLAIN_LATITUDE or east - west > 180
+
+
+@numba.njit(inline="always")
+def _filtered(state: State, seen: float, step: float, gain: float, rate_gain: float) -> State:
+    expected = state[0] + step * state[1]
+    return expected + gain * (seen - expected), state[1] + rate_gain * (seen - expected)
+
+
+@numba.njit(inline="always")
+def _smoothed(value: float, rate: float, later: State, step: float, gains: tuple[float, float, float, float]) -> State:
+    shift, rate_shift = later[0] - value - step * rate, later[1] - rate
+    return value + (gains[0] * shift + gains[1] * rate_shift), rate + (gains[2] * shift + gains[3] * rate_shift)
 
 
 @numba.njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
 def _estimate(track: Floats, looks_ahead: bool, noise: float, correlation: float) -> None:
     """Overwrites the first three columns. The radius is filtered as a third axis."""
     n = len(track)
-    rates = np.zeros((n, 3))
-    covariances = np.empty((n, 3))
+    kept = np.empty((n, 6))  # The three rates, then the covariance.
+    x, y, z = (track[0, 0], 0.0), (track[0, 1], 0.0), (track[0, 2], 0.0)
     pp, pv, vv = (track[0, RADIUS] / RADIUS_68_IN_SIGMAS) ** 2, 0.0, INITIAL_SPEED_VARIANCE
-    covariances[0, 0], covariances[0, 1], covariances[0, 2] = pp, pv, vv
-    for i in range(1, n):
-        step = track[i, TIME] - track[i - 1, TIME]
-        variance = (track[i, RADIUS] / RADIUS_68_IN_SIGMAS) ** 2
-        pp, pv, vv = predicted_covariance(pp, pv, vv, step, noise)
-        gain, rate_gain, pp, pv, vv = updated_covariance(pp, pv, vv, variance)
-        covariances[i, 0], covariances[i, 1], covariances[i, 2] = pp, pv, vv
-        for axis in range(3):
-            expected = track[i - 1, axis] + step * rates[i - 1, axis]
-            surprise = track[i, axis] - expected
-            track[i, axis] = expected + gain * surprise
-            rates[i, axis] = rates[i - 1, axis] + rate_gain * surprise
-
-    for i in range(n - 2 if looks_ahead else -1, -1, -1):
-        step = track[i + 1, TIME] - track[i, TIME]
-        fpp, fpv, fvv = covariances[i, 0], covariances[i, 1], covariances[i, 2]
-        npp, npv, nvv = predicted_covariance(fpp, fpv, fvv, step, noise)
-        inverse = 1 / (npp * nvv - npv * npv)
-        cross_p, cross_v = fpp + step * fpv, fpv + step * fvv
-        a, b = (cross_p * nvv - fpv * npv) * inverse, (fpv * npp - cross_p * npv) * inverse
-        c, d = (cross_v * nvv - fvv * npv) * inverse, (fvv * npp - cross_v * npv) * inverse
-        for axis in range(3):
-            shift = track[i + 1, axis] - track[i, axis] - step * rates[i, axis]
-            rate_shift = rates[i + 1, axis] - rates[i, axis]
-            track[i, axis] += a * shift + b * rate_shift
-            rates[i, axis] += c * shift + d * rate_shift
-        dpp, dpv, dvv = pp - npp, pv - npv, vv - nvv
-        pp = fpp + a * a * dpp + 2 * a * b * dpv + b * b * dvv
-        pv = fpv + a * c * dpp + (a * d + b * c) * dpv + b * d * dvv
-        vv = fvv + c * c * dpp + 2 * c * d * dpv + d * d * dvv
-        covariances[i, 0] = pp
-
     for i in range(n):
-        independent_m = RADIUS_68_IN_SIGMAS * np.sqrt(covariances[i, 0])
-        track[i, RADIUS] = blended_radius_m(independent_m, track[i, RADIUS], correlation)
+        if i:
+            step = track[i, TIME] - track[i - 1, TIME]
+            variance = (track[i, RADIUS] / RADIUS_68_IN_SIGMAS) ** 2
+            pp, pv, vv = predicted_covariance(pp, pv, vv, step, noise)
+            gain, rate_gain, pp, pv, vv = updated_covariance(pp, pv, vv, variance)
+            x = _filtered(x, track[i, 0], step, gain, rate_gain)
+            y = _filtered(y, track[i, 1], step, gain, rate_gain)
+            z = _filtered(z, track[i, 2], step, gain, rate_gain)
+        track[i, 0], track[i, 1], track[i, 2] = x[0], y[0], z[0]
+        kept[i, 0], kept[i, 1], kept[i, 2], kept[i, 3], kept[i, 4], kept[i, 5] = x[1], y[1], z[1], pp, pv, vv
+
+    for i in range(n - 1, -1, -1):
+        fpp, fpv, fvv = kept[i, 3], kept[i, 4], kept[i, 5]
+        if looks_ahead and i < n - 1:
+            step = track[i + 1, TIME] - track[i, TIME]
+            npp, npv, nvv = predicted_covariance(fpp, fpv, fvv, step, noise)
+            inverse = 1 / (npp * nvv - npv * npv)
+            cross_p, cross_v = fpp + step * fpv, fpv + step * fvv
+            a, b = (cross_p * nvv - fpv * npv) * inverse, (fpv * npp - cross_p * npv) * inverse
+            c, d = (cross_v * nvv - fvv * npv) * inverse, (fvv * npp - cross_v * npv) * inverse
+            x = _smoothed(track[i, 0], kept[i, 0], x, step, (a, b, c, d))
+            y = _smoothed(track[i, 1], kept[i, 1], y, step, (a, b, c, d))
+            z = _smoothed(track[i, 2], kept[i, 2], z, step, (a, b, c, d))
+            track[i, 0], track[i, 1], track[i, 2] = x[0], y[0], z[0]
+            dpp, dpv, dvv = pp - npp, pv - npv, vv - nvv
+            pp = fpp + a * a * dpp + 2 * a * b * dpv + b * b * dvv
+            pv = fpv + a * c * dpp + (a * d + b * c) * dpv + b * d * dvv
+            vv = fvv + c * c * dpp + 2 * c * d * dpv + d * d * dvv
+        else:
+            pp = fpp
+        track[i, RADIUS] = blended_radius_m(pp, track[i, RADIUS], correlation)

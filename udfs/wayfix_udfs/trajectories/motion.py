@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 from wayfix_udfs.packed import RADIUS, Floats
+from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS
 
 INITIAL_SPEED_VARIANCE = 50.0**2
 MAX_RADIUS_M = 2e7
@@ -28,9 +29,9 @@ def updated_covariance(pp: float, pv: float, vv: float, variance: float) -> tupl
 
 
 @numba.njit(inline="always", error_model="numpy")
-def blended_radius_m(independent_m: float, filtered_m: float, correlation: float) -> float:
-    """Averaging removes only the independent part of an error.
+def blended_radius_m(variance: float, filtered_m: float, correlation: float) -> float:
+    """Averaging removes only the independent part of an error, of which the variance is what is left.
 
     If all fixes erred the same way, what remained would be their radii put through the same filter.
     """
-    return np.sqrt((1 - correlation) * independent_m**2 + correlation * filtered_m**2)
+    return np.sqrt((1 - correlation) * RADIUS_68_IN_SIGMAS**2 * variance + correlation * filtered_m**2)

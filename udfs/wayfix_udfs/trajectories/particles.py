@@ -10,7 +10,7 @@ import numpy as np
 from wayfix_udfs.arguments import require_between, require_positive, timed_track
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track
-from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
+from wayfix_udfs.surface import geodetic
 from wayfix_udfs.trajectories.motion import (
     INITIAL_SPEED_VARIANCE,
     blended_radius_m,
@@ -81,7 +81,7 @@ def _filter(
             weights[j] = np.exp(log_weights[j])
         weights /= weights.sum()
         variance = _average(cloud, weights, points[i])
-        points[i, 3] = blended_radius_m(RADIUS_68_IN_SIGMAS * np.sqrt(variance), points[i, 3], correlation)
+        points[i, 3] = blended_radius_m(variance, points[i, 3], correlation)
         if 1 / (weights * weights).sum() < RESAMPLE_BELOW * n:
             cloud = _resampled(cloud, weights, random.random())
             log_weights.fill(0)

@@ -12,7 +12,7 @@ from wayfix_udfs.packed import LAT, LON, TIME, Floats, pack_track
 from wayfix_udfs.surface import MEAN_RADIUS_M, apart_m, arc_m, geodetic
 
 MEASURES = ("dtw", "frechet", "lcss", "lockstep")
-MAX_POINT_PAIRS = 10**11  # a kernel cannot be cancelled, and this many take about two minutes
+MAX_POINT_PAIRS = 10**11  # about two minutes
 MAX_TRACKS = 5_000
 MAX_RESAMPLED_POINTS = 1_000_000
 
