@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.tracks import MONDAY_NOON_S, drawn, packed
 from wayfix.simulate.lives import simulate_life
 from wayfix.simulate.sensors import cell_records, logger_fixes, timeline_fixes
-from wayfix_udfs.mobility.jumps import find_jumps
+from wayfix_udfs.mobility.episodes import Episodes, Thresholds
 from wayfix_udfs.mobility.rows import episode_rows
 from wayfix_udfs.mobility.steps import distance_m
 from wayfix_udfs.mobility.stored import StoredTrack
@@ -23,6 +23,10 @@ def episodes(track, episode, limits=LIMITS, count_exit=False):
 
 def spans(track, episode, **options):
     return [(row.started_s - MONDAY_NOON_S, row.ended_s - MONDAY_NOON_S) for row in episodes(track, episode, **options)]
+
+
+def jumps(track):
+    return Episodes(track, Thresholds(*LIMITS)).jumps.tolist()
 
 
 def moved(track, rows, north_m):
@@ -112,11 +116,11 @@ def test_a_coarse_fix_neither_ends_a_stay_nor_moves_it():
 @pytest.mark.parametrize("speed_mps", [0, 30, 250])
 def test_jumps_are_judged_from_both_sides(rows, speed_mps):
     track = moved(drawn((0, 0), (1000, 1000 * speed_mps), every_s=10), rows, 50_000)
-    assert find_jumps(track, 350.0).tolist() == rows
+    assert jumps(track) == rows
 
 
 def test_a_spike_at_a_possible_speed_is_a_jump():
-    assert find_jumps(moved(drawn((0, 0), (3000, 4000), every_s=30), [40], 2500), 350.0).tolist() == [40]
+    assert jumps(moved(drawn((0, 0), (3000, 4000), every_s=30), [40], 2500)) == [40]
 
 
 @pytest.mark.parametrize("every_s", [1, 60, 900, 3600])
@@ -124,7 +128,7 @@ def test_a_spike_at_a_possible_speed_is_a_jump():
 def test_a_return_by_train_or_plane_has_no_jumps(every_s, speed_mps):
     far_m = 7200 * speed_mps
     track = drawn((0, 0), (3600, 0), (10_800, far_m), (12_000, far_m), (19_200, 0), (22_000, 0), every_s=every_s)
-    assert not len(find_jumps(track, 350.0))
+    assert not jumps(track)
 
 
 def test_a_lasting_teleport_is_a_gap_and_no_trip():

@@ -11,7 +11,7 @@ RADIUS_68_IN_SIGMAS = float(np.sqrt(-2 * np.log(0.32)))  # of a circular Gaussia
 
 def geodetic(points: Floats) -> tuple[Floats, Floats]:
     """Longitude and latitude of the surface below Cartesian points, by Bowring's formula."""
-    x, y, z = np.moveaxis(points, -1, 0)
+    x, y, z = points[..., 0], points[..., 1], points[..., 2]
     from_axis_m = np.hypot(x, y)
     axis_ratio = np.sqrt(1 - ECCENTRICITY_SQUARED)
     reduced = np.arctan2(z, from_axis_m * axis_ratio)
@@ -51,15 +51,15 @@ class LocalMap:
     """Metres east and north, in which distances and directions from the centre are true."""
 
     def __init__(self, centre: Floats):
-        self._centre = onto_surface(centre)
-        self._axes = east_north_up(*map(float, geodetic(centre)))
+        lon, lat = geodetic(centre)
+        self._centre, self._axes = earth_centred(lon, lat), east_north_up(float(lon), float(lat))
 
     def project(self, points: Floats) -> Floats:
         offsets = (points - self._centre) @ self._axes[:2].T
         stretch = apart_m(points, self._centre) / np.maximum(np.linalg.norm(offsets, axis=-1), 1e-12)
         return offsets * stretch[..., None]
 
-    def unproject(self, position: Floats) -> Floats:
-        angle = np.linalg.norm(position) / MEAN_RADIUS_M
-        local = [*position * np.sinc(angle / np.pi), MEAN_RADIUS_M * (np.cos(angle) - 1)]
+    def unproject(self, positions: Floats) -> Floats:
+        angle = np.linalg.norm(positions, axis=-1, keepdims=True) / MEAN_RADIUS_M
+        local = np.concatenate([positions * np.sinc(angle / np.pi), MEAN_RADIUS_M * (np.cos(angle) - 1)], axis=-1)
         return onto_surface(self._centre + local @ self._axes)

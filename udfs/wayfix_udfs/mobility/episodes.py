@@ -1,6 +1,6 @@
 """A device's track as stays, trips and gaps."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility import silences, stays
 from wayfix_udfs.mobility.flips import with_implied_radii
-from wayfix_udfs.mobility.jumps import find_jumps
-from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT
+from wayfix_udfs.mobility.jumps import MIN_JUMP_M, UNRELATED_AFTER_S, find_jumps
+from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT, long_steps
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 
 Indices = NDArray[np.int64]
@@ -26,10 +26,9 @@ class Thresholds:
     max_speed_mps: float
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name, value in vars(self).items():
             if value is None or not value > 0:
-                raise ValueError(f"{field.name.removesuffix('_s')} must be positive, got {value}")
+                raise ValueError(f"{name.removesuffix('_s')} must be positive, got {value}")
 
 
 class Episodes:
@@ -38,44 +37,34 @@ class Episodes:
     def __init__(self, track: Floats, thresholds: Thresholds, count_exit: bool = False) -> None:
         self.thresholds = thresholds
         track = np.require(track, np.float64, ["C", "A", "W"])  # One array type, so that the kernels compile once.
-        self.jumps = find_jumps(track, float(thresholds.max_speed_mps))
-        self.track = with_implied_radii(np.delete(track, self.jumps, axis=0) if len(self.jumps) else track)
-        radius_m = float(thresholds.radius_m)
-        self.steps = silences.classify_steps(
-            self.track,
-            radius_m,
-            float(thresholds.min_gap_s),
-            float(thresholds.max_bridge_s),
-            float(thresholds.max_speed_mps),
+        radius_m, min_duration_s, min_parked_s, min_gap_s, max_bridge_s, max_speed_mps = map(
+            float, vars(thresholds).values()
         )
-        self.stays = stays.find_stays(
-            self.track,
-            self.steps,
-            radius_m,
-            float(thresholds.min_duration_s),
-            float(thresholds.min_parked_s),
-            count_exit,
-        )
+        limits = MIN_JUMP_M, min(min_gap_s, UNRELATED_AFTER_S)
+        long = long_steps(track, *limits)
+        self.jumps = find_jumps(track, long, max_speed_mps)
+        if len(self.jumps):
+            track = np.delete(track, self.jumps, axis=0)
+            long = long_steps(track, *limits)
+        self.track = with_implied_radii(track, long)
+        self.steps = silences.classify_steps(self.track, long, radius_m, min_gap_s, max_bridge_s, max_speed_mps)
+        self.gaps = long[self.steps[long] != silences.OBSERVED]  # The fix before each silence.
+        self.stays = stays.find_stays(self.track, self.steps, radius_m, min_duration_s, min_parked_s, count_exit)
         self.stay_first, self.stay_last, self.stay_end = self.stays[:, : stays.END + 1].T.astype(np.int64)
-
-    @cached_property
-    def gaps(self) -> Indices:
-        """The fix before each silence."""
-        return np.flatnonzero(self.steps[:-1])
 
     @cached_property
     def trips(self) -> Indices:
         """The first and last fix of each trip. A trip shares them with the stays at its ends."""
         breaks = self.gaps[(self.steps[self.gaps] != silences.DROPOUT) & ~self.is_in_stay(self.gaps)]
-        firsts = np.sort(np.concatenate([[0], self.stay_end, breaks + 1]))
-        lasts = np.sort(np.concatenate([self.stay_first, breaks, [len(self.track) - 1]]))
-        joins_stays = np.isin(firsts, self.stay_end) & np.isin(lasts, self.stay_first)
+        arrivals, departures = set(self.stay_first.tolist()), set(self.stay_end.tolist())
+        firsts = sorted([0, *self.stay_end.tolist(), *(breaks + 1).tolist()])
+        lasts = sorted([*self.stay_first.tolist(), *breaks.tolist(), len(self.track) - 1])
         trips = [
             (first, last)
-            for first, last, is_link in zip(firsts, lasts, joins_stays, strict=True)
+            for first, last in zip(firsts, lasts, strict=True)
             if first < last
             and self.track[last, TIME] - self.track[first, TIME] >= 1
-            and (is_link or self._goes_somewhere(self.track[first : last + 1]))
+            and ((first in departures and last in arrivals) or self._goes_somewhere(self.track[first : last + 1]))
         ]
         return np.array(trips, np.int64).reshape(-1, 2)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.jumps import MIN_JUMP_M
 from wayfix_udfs.mobility.steps import between_m
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
@@ -13,12 +14,14 @@ RADIUS_IN_FLIPS = 0.6
 
 
 @njit(cache=True)
-def _flip_lengths_m(track: Floats) -> list[float]:
+def _flip_lengths_m(track: Floats, long_steps: Ints) -> list[float]:
     """How far each fix without a radius lies from two neighbours that are at exactly one spot."""
     lengths_m = []
-    for fix in range(1, len(track) - 1):
+    for step in long_steps:
+        fix = step + 1
         if (
-            track[fix - 1, LON] == track[fix + 1, LON]
+            fix < len(track) - 1
+            and track[fix - 1, LON] == track[fix + 1, LON]
             and track[fix - 1, LAT] == track[fix + 1, LAT]
             and np.isnan(track[fix, RADIUS])
             and track[fix + 1, TIME] - track[fix - 1, TIME] <= LONGEST_RETURN_S
@@ -28,9 +31,9 @@ def _flip_lengths_m(track: Floats) -> list[float]:
     return lengths_m
 
 
-def with_implied_radii(track: Floats) -> Floats:
+def with_implied_radii(track: Floats, long_steps: Ints) -> Floats:
     """The track itself, unless it keeps flipping: then a copy whose missing radii are what its flips suggest."""
-    lengths_m = _flip_lengths_m(track)
+    lengths_m = _flip_lengths_m(track, long_steps)
     if len(lengths_m) < max(FEWEST_FLIPS, LEAST_SHARE_OF_FLIPS * len(track)):
         return track
     track = track.copy()

@@ -6,8 +6,8 @@ it. A train or a flight has no such runs: it is as fast before and after each st
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.steps import between_m, least_speed_mps, may_exceed
 from wayfix_udfs.packed import TIME, Floats
 
@@ -24,10 +24,10 @@ OPEN, SUDDEN, IMPOSSIBLE = range(3)
 
 
 @njit(cache=True)
-def _find_cuts(track: Floats, max_speed_mps: float) -> list[tuple[int, int]]:
+def _find_cuts(track: Floats, long_steps: Ints, max_speed_mps: float) -> list[tuple[int, int]]:
     """The first fix after each cut, and the kind of cut. Both ends of the track are open cuts."""
     cuts = [(0, OPEN)]
-    for step in range(len(track) - 1):
+    for step in long_steps:
         elapsed_s = track[step + 1, TIME] - track[step, TIME]
         kind = OPEN if elapsed_s > UNRELATED_AFTER_S else -1
         if may_exceed(track, step, max(MIN_JUMP_M, min(SUDDEN_SPEED_MPS, max_speed_mps) * elapsed_s)):
@@ -56,9 +56,9 @@ def _is_excursion(track: Floats, way_out: tuple[int, int], way_back: tuple[int, 
     return is_brief and between_m(track, first - 1, after) < shorter_jump_m / 2
 
 
-def find_jumps(track: Floats, max_speed_mps: float) -> NDArray[np.int64]:
+def find_jumps(track: Floats, long_steps: Ints, max_speed_mps: float) -> Ints:
     """The positions, in a track ordered by time, of the fixes that jump."""
-    cuts = _find_cuts(track, max_speed_mps)
+    cuts = _find_cuts(track, long_steps, max_speed_mps)
     jumps: list[int] = []
     n_trusted = 0  # Fixes in the stretch just before the run being judged.
     run = 0

@@ -41,13 +41,14 @@ class Legs(NamedTuple):
     probabilities: Floats
     features: Floats
 
+    def likeliest(self) -> Indices:
+        return self.probabilities.argmax(axis=1)
+
     def modes(self) -> list[str | None]:
         """None for what only an aircraft can do."""
         speeds_mps = self.features[:, REPORTED_FEATURES.index("mean_speed_mps")]
-        best = self.probabilities.argmax(axis=1)
-        return [
-            MODES[mode] if speed <= FASTEST_TRAIN_MPS else None for mode, speed in zip(best, speeds_mps, strict=True)
-        ]
+        pairs = zip(self.likeliest(), speeds_mps, strict=True)
+        return [MODES[mode] if speed_mps <= FASTEST_TRAIN_MPS else None for mode, speed_mps in pairs]
 
 
 def _runs(scores: Floats, trip: Indices, cost: float) -> Indices:
@@ -82,15 +83,12 @@ def find_legs(trips: Sequence[Floats], model: ModeModel | None, is_cut: bool = T
     """The legs of one device's trips, of which there must be some."""
     parts = []
     for first_trip, motion in batches(trips):
-        cuts = motion.track_starts
-        if is_cut:
-            cuts = piece_starts(motion)
-            probabilities, features = classify(motion, cuts, model)
-            evidence = np.sqrt(features["duration_s"] / 60 / EVIDENCE_MINUTES)[:, None] * np.log(probabilities + 1e-3)
-            cuts = cuts[_runs(evidence, motion.track_number[cuts], CHANGE_COST)]
+        cuts = piece_starts(motion) if is_cut else motion.track_starts
         legs = _legs(motion, first_trip, model, cuts)
+        weights = np.sqrt((legs.ended_s - legs.started_s) / 60 / EVIDENCE_MINUTES)
+        kept = _runs(weights[:, None] * np.log(legs.probabilities + 1e-3), legs.trip, CHANGE_COST)
         # A joined leg may be of another mode than its pieces, and so of the same mode as its neighbour.
-        while is_cut and len(kept := run_starts(legs.trip, legs.probabilities.argmax(axis=1))) < len(cuts):
+        while len(kept) < len(cuts) or len(kept := run_starts(legs.trip, legs.likeliest())) < len(cuts):
             cuts = cuts[kept]
             legs = _legs(motion, first_trip, model, cuts)
         parts.append(legs)

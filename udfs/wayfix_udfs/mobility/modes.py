@@ -25,6 +25,7 @@ BUS_WITHOUT_SEEN_HALTS = 0.4  # Only its halts tell a bus from a car in town, an
 # A device's habits count once it has about this many legs of a mode.
 LEGS_TO_SHOW_A_HABIT = 20.0
 _LEAST_PROBABILITY = 1e-3
+_RULED_BY = ("interval_s", "cruise_p50", "cruise_p85", "mean_speed_mps", "length_m", "halts_per_km", "straightness")
 
 
 def softmax(scores: Floats) -> Floats:
@@ -33,7 +34,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def by_rules(features: dict[str, Floats]) -> Floats:
-    column = {name: np.nan_to_num(values)[:, None] for name, values in features.items()}
+    column = dict(zip(_RULED_BY, np.nan_to_num([features[name] for name in _RULED_BY])[..., None], strict=True))
     # Noise lengthens single steps, so the cruising speed is never taken to be far above the mean.
     is_dense = column["interval_s"] <= LONGEST_INTERVAL_FOR_HALTS_S
     # The first and last step of a sparse trip include time at a stay, so its faster steps say more.

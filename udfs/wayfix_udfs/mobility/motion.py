@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility.runs import run_starts
-from wayfix_udfs.mobility.steps import step_lengths_m
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
+from wayfix_udfs.surface import apart_m
 
 Indices = NDArray[np.int64]
 
@@ -39,6 +40,27 @@ def thin(track: Floats, interval_s: float = SHORTEST_STEP_S) -> Floats:
     return track[np.append(kept[: max(len(kept) - 1, 1)], len(track) - 1)]
 
 
+@njit(cache=True)
+def _percentiles(values: Floats, weights: Floats, starts: Indices, edges: Floats, percents: Indices) -> Floats:
+    """By percent and stretch, read from a histogram whose outer bins take all beyond. NaN without weight."""
+    found, counts = np.empty((len(percents), len(starts))), np.empty(len(edges) - 1)
+    for stretch, first in enumerate(starts):
+        counts[:] = 0
+        for step in range(first, starts[stretch + 1] if stretch + 1 < len(starts) else len(values)):
+            slot = 0
+            for edge in range(1, len(counts)):
+                slot += values[step] >= edges[edge]
+            counts[slot] += weights[step]
+        for row, percent in enumerate(percents):
+            wanted = counts.sum() * percent / 100
+            found[row, stretch], below = 0.0 if wanted > 0 else np.nan, 0.0
+            for slot, count in enumerate(counts):
+                filled = min(max((wanted - below) / max(count, 1e-12), 0.0), 1.0)
+                found[row, stretch] += filled * (edges[slot + 1] - edges[slot])
+                below += count
+    return found
+
+
 class Motion:
     """The steps of several tracks, end to end. Each track must last longer than an instant."""
 
@@ -54,9 +76,9 @@ class Motion:
         self.fixes, self.origin = fixes, origin
         self.started_s, self.ended_s = fixes[origin, TIME], fixes[origin + 1, TIME]
         self.elapsed_s = self.ended_s - self.started_s
-        self.length_m = step_lengths_m(fixes)[origin]
-        self.speed_mps = self.length_m / self.elapsed_s
         self.points = earth_centred(fixes[:, LON], fixes[:, LAT])
+        self.length_m = apart_m(self.points[:-1], self.points[1:])[origin]
+        self.speed_mps = self.length_m / self.elapsed_s
 
         # Pace is the speed over a window, which is wider for coarser fixes: noise alone gives a step some speed.
         clock_s = np.zeros(len(fixes))
@@ -99,7 +121,6 @@ class Motion:
     def features(self, starts: Indices) -> dict[str, Floats]:
         """A column per feature, for the stretches that begin at these steps and together cover all steps."""
         lasts = np.append(starts[1:], len(self.origin)) - 1
-        stretch = np.repeat(np.arange(len(starts)), lasts - starts + 1)
 
         def total(values: NDArray[np.generic]) -> Floats:
             return np.add.reduceat(values, starts, dtype=np.float64)
@@ -108,18 +129,8 @@ class Motion:
             return np.divide(above, below, out=np.full(len(starts), np.nan), where=below > 0)
 
         def percentiles(name: str, values: Floats, weights: Floats, edges: Floats, *percents: int) -> dict[str, Floats]:
-            n_bins = len(edges) - 1
-            bins = np.clip(np.searchsorted(edges, values, "right") - 1, 0, n_bins - 1)
-            counts = np.bincount(stretch * n_bins + bins, weights, len(starts) * n_bins).reshape(-1, n_bins)
-            below = np.cumsum(counts, axis=1) - counts
-            columns = {}
-            for percent in percents:
-                wanted = counts.sum(axis=1, keepdims=True) * percent / 100
-                filled = np.clip((wanted - below) / np.maximum(counts, 1e-12), 0, 1)
-                columns[f"{name}_p{percent}"] = np.where(
-                    wanted[:, 0] > 0, (filled * np.diff(edges)).sum(axis=1), np.nan
-                )
-            return columns
+            columns = _percentiles(values, weights, starts, edges, np.array(percents))
+            return {f"{name}_p{percent}": column for percent, column in zip(percents, columns, strict=True)}
 
         length_m, duration_s = total(self.length_m), total(self.elapsed_s)
         km = length_m / 1000
@@ -131,10 +142,11 @@ class Motion:
         rising, falling = np.maximum(self.pace_change, 0), np.maximum(-self.pace_change, 0)
         track = self.track_number[starts]
         has_previous = np.append(False, track[1:] == track[:-1])
+        before, after = np.arange(len(starts)) - 1, np.arange(1 - len(starts), 1)
         # A slow stretch between two fast ones is more often a queue than a walk.
         neighbours = {
-            f"{side}_{name}": np.where(is_there, np.roll(values, shift), np.nan)
-            for side, shift, is_there in (("previous", 1, has_previous), ("next", -1, np.roll(has_previous, -1)))
+            f"{side}_{name}": np.where(is_there, values[rows], np.nan)
+            for side, rows, is_there in (("previous", before, has_previous), ("next", after, has_previous[after]))
             for name, values in (("length_m", length_m), ("speed_mps", length_m / duration_s))
         }
         return neighbours | {

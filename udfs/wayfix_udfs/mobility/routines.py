@@ -139,7 +139,8 @@ def label_places(
         or not np.isfinite(np.array([starts, ends], float)).all()
     ):
         raise ValueError("places, local_starts and local_ends must be equally long, without NULLs")
-    if not places:
+    seen_h = sum(max(end - start, 0) for start, end in zip(starts, ends, strict=True)) / HOUR_S
+    if seen_h < min((night_hours[1] - night_hours[0]) % 24, SHORTEST_WORKDAY_H):  # Less than any label takes.
         return []
     diary = Diary(np.array(places), np.array(starts), np.array(ends))
     homes = diary.homes(night_hours)

@@ -1,5 +1,6 @@
 """Episodes as the rows that the SQL functions return. Times are Unix seconds."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -31,35 +32,44 @@ class Row(NamedTuple):
 
 
 def _unobserved_s(found: Episodes, firsts: np.ndarray, lasts: np.ndarray) -> list[float]:
+    if not len(found.gaps):
+        return [0.0] * len(firsts)
     times = found.track[:, TIME]
     so_far_s = np.append(0, np.cumsum(times[found.gaps + 1] - times[found.gaps]))
     return (so_far_s[np.searchsorted(found.gaps, lasts)] - so_far_s[np.searchsorted(found.gaps, firsts)]).tolist()
 
 
-def _stay_rows(found: Episodes) -> Iterator[Row]:
-    times, first, last, end = found.track[:, TIME], found.stay_first, found.stay_last, found.stay_end
-    following = np.minimum(last + 1, len(times) - 1)
+def _elsewhere_s(found: Episodes, last: int) -> float | None:
+    if last == len(found.track) - 1:
+        return None
     # After a silence too long to bridge, the next fix may well be at the same spot.
-    elsewhere_s = np.where(last < following, times[following], np.nan)
-    for stay in np.flatnonzero(found.steps[last] == silences.UNKNOWN):
-        if between_m(found.track, last[stay], following[stay]) < found.thresholds.radius_m:
-            elsewhere_s[stay] = np.nan
-    columns = [
-        *(times[first], times[end], found.stays[:, stays.CENTRE_LON], found.stays[:, stays.CENTRE_LAT]),
-        *(last - first + 1, found.stays[:, stays.ACCURACY], np.array(_unobserved_s(found, first, end))),
-        *(times[last], elsewhere_s),
-    ]
-    absent = np.array(None)
-    for values in zip(*(np.where(np.isnan(column), absent, column).tolist() for column in columns), strict=True):
-        yield Row("stay", *values)
+    if (
+        found.steps.item(last) == silences.UNKNOWN
+        and between_m(found.track, last, last + 1) < found.thresholds.radius_m
+    ):
+        return None
+    return found.track.item(last + 1, TIME)
+
+
+def _stay_rows(found: Episodes) -> Iterator[Row]:
+    time_s = found.track[:, TIME].item
+    silent_s = _unobserved_s(found, found.stay_first, found.stay_end)
+    for stay, unobserved_s in zip(found.stays.tolist(), silent_s, strict=True):
+        first, last, end = int(stay[stays.FIRST]), int(stay[stays.LAST]), int(stay[stays.END])
+        accuracy_m = None if math.isnan(stay[stays.ACCURACY]) else stay[stays.ACCURACY]
+        where = stay[stays.CENTRE_LON], stay[stays.CENTRE_LAT]
+        sightings = last - first + 1, accuracy_m, unobserved_s, time_s(last), _elsewhere_s(found, last)
+        yield Row("stay", time_s(first), time_s(end), *where, *sightings)
 
 
 def _trip_rows(found: Episodes) -> Iterator[Row]:
-    for (first, last), unobserved_s in zip(found.trips, _unobserved_s(found, *found.trips.T), strict=True):
+    for (first, last), unobserved_s in zip(found.trips.tolist(), _unobserved_s(found, *found.trips.T), strict=True):
         fixes = found.track[first : last + 1]
-        (lon, lat, _, started_s), (end_lon, end_lat, _, ended_s) = fixes[[0, -1]].tolist()
-        row = Row("trip", started_s, ended_s, lon, lat, len(fixes), float(step_lengths_m(fixes).sum()), unobserved_s)
-        yield row._replace(end_lon=end_lon, end_lat=end_lat, track=pack_track(fixes))
+        (lon, lat, _, started_s), (end_lon, end_lat, _, ended_s) = fixes[0].tolist(), fixes[-1].tolist()
+        figures = len(fixes), float(step_lengths_m(fixes).sum()), unobserved_s
+        yield Row(
+            "trip", started_s, ended_s, lon, lat, *figures, end_lon=end_lon, end_lat=end_lat, track=pack_track(fixes)
+        )
 
 
 def _gap_rows(found: Episodes) -> Iterator[Row]:
@@ -84,7 +94,7 @@ def episode_rows(
     found = Episodes(source.fixes, thresholds, bool(count_exit))
     makers = {"stay": _stay_rows, "trip": _trip_rows, "gap": _gap_rows}
     rows = [row for episode, make in makers.items() if episode in wanted for row in make(found)]
-    if "jump" in wanted:
+    if "jump" in wanted and len(found.jumps):
         places = source.places_in_parts(found.jumps).tolist()
         for (lon, lat, _, time_s), place in zip(source.fixes[found.jumps].tolist(), places, strict=True):
             rows.append(Row("jump", time_s, time_s, lon, lat, place))

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.steps import between_m, doubt_m, least_speed_mps, may_exceed
 from wayfix_udfs.packed import RADIUS, TIME, Floats
 
@@ -37,14 +38,14 @@ def _usual_interval_s(track: Floats, first: int, after: int) -> float:
 
 @njit(cache=True)
 def classify_steps(
-    track: Floats, radius_m: float, min_gap_s: float, max_bridge_s: float, max_speed_mps: float
+    track: Floats, long_steps: Ints, radius_m: float, min_gap_s: float, max_bridge_s: float, max_speed_mps: float
 ) -> NDArray[np.int8]:
     """The kind of each step, with UNKNOWN after the last fix.
 
     An interval is a silence only when it is long for this device at this time, so that sparse data is not all gaps.
     """
     kinds = np.zeros(len(track), np.int8)
-    for step in range(len(track) - 1):
+    for step in long_steps:
         elapsed_s = track[step + 1, TIME] - track[step, TIME]
         if (
             may_exceed(track, step, max(SHORTEST_TELEPORT_M, max_speed_mps * elapsed_s))

@@ -1,9 +1,11 @@
 """How far a device's places are spread, and how fast it runs out of new ones."""
 
+import struct
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayfix_udfs.arguments import (
     complete_rows,
@@ -17,12 +19,32 @@ from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import LocalMap, apart_m, geodetic, onto_surface
 
 _COMPASS = np.radians(np.arange(0, 360, 5))
+_CIRCLE = np.column_stack([np.cos(_COMPASS), np.sin(_COMPASS)])
+_CIRCLE_AREA = float(len(_COMPASS) * np.sin(_COMPASS[1]) / 2)
+_FEW_POINTS, _NEARLY_FLAT_M = 10, 1e6
+_POLYGON = 3  # As a type of WKB.
 RATES_PER_DAY = np.geomspace(0.01, 3, 600)
 FEWEST_DAYS, FEWEST_DESTINATIONS, FEWEST_SUBJECTS = 7, 5, 2
 LAST_DAY = 3660
 
 
-def _diameter_m(points: Floats, from_centre_m: Floats) -> float:
+def _outermost(positions: Floats) -> NDArray[np.int64]:
+    """Rows that include the corners of the hull. Each is made a triangle, as Qhull refuses points in a line."""
+    if len(positions) <= _FEW_POINTS:
+        return np.arange(len(positions))
+    return np.unique(_hull_around(positions, _CIRCLE[:: len(_CIRCLE) // 3]).vertices // 3)
+
+
+def _hull_around(positions: Floats, offsets: Floats) -> Any:
+    from scipy.spatial import ConvexHull
+
+    return ConvexHull((positions[:, None] + offsets).reshape(-1, 2))
+
+
+def _diameter_m(points: Floats, centre: Floats, from_centre_m: Floats) -> float:
+    if len(points) > _FEW_POINTS and from_centre_m.max() < _NEARLY_FLAT_M:
+        rows = _outermost(LocalMap(centre).project(points))
+        points, from_centre_m = points[rows], from_centre_m[rows]
     longest_m = 0.0
     for point in np.argsort(-from_centre_m):
         # No pair among the points that are left can be further apart than twice this.
@@ -33,13 +55,15 @@ def _diameter_m(points: Floats, from_centre_m: Floats) -> float:
 
 
 def _hull(points: Floats, margin_m: float) -> tuple[float, str]:
-    from scipy.spatial import ConvexHull
-
-    local = LocalMap(points.mean(axis=0))
-    circle = margin_m * np.column_stack([np.cos(_COMPASS), np.sin(_COMPASS)])
-    hull = ConvexHull((local.project(points)[:, None] + circle).reshape(-1, 2))
-    ring = np.array([local.unproject(hull.points[vertex]) for vertex in [*hull.vertices, hull.vertices[0]]])
-    return hull.volume, f"POLYGON(({','.join(f'{x:.7f} {y:.7f}' for x, y in zip(*geodetic(ring), strict=True))}))"
+    """Its area, and its outline as hexadecimal WKB."""
+    local, corners = LocalMap(points.mean(axis=0)), margin_m * _CIRCLE
+    area_m2 = margin_m**2 * _CIRCLE_AREA
+    if len(points) > 1:
+        positions = local.project(points)
+        hull = _hull_around(positions[_outermost(positions)], corners)
+        corners, area_m2 = hull.points[hull.vertices], hull.volume
+    ring = np.column_stack(geodetic(local.unproject(np.concatenate([corners, corners[:1]])))).round(7)
+    return area_m2, (struct.pack("<BIII", 1, _POLYGON, 1, len(ring)) + ring.astype("<f8").tobytes()).hex()
 
 
 def spread(
@@ -55,11 +79,14 @@ def spread(
         return []
     require_coordinates(lon, lat)
     points = earth_centred(lon, lat)
-    from_centre_m = apart_m(points, onto_surface(np.average(points, axis=0, weights=weight)))
+    if len(points) == 1:
+        return [(0.0, 0.0, *_hull(points, margin_m))]
+    centre = onto_surface(np.average(points, axis=0, weights=weight))
+    from_centre_m = apart_m(points, centre)
     gyration_m = float(np.sqrt(np.average(from_centre_m**2, weights=weight)))
     order = np.argsort(-weight, kind="stable")
     n_main = np.searchsorted(np.cumsum(weight[order]), share * weight.sum() * (1 - 1e-12)) + 1
-    return [(gyration_m, _diameter_m(points, from_centre_m), *_hull(points[order[:n_main]], margin_m))]
+    return [(gyration_m, _diameter_m(points, centre, from_centre_m), *_hull(points[order[:n_main]], margin_m))]
 
 
 def _fit_curves(totals: Floats, n_observed: Floats) -> tuple[Floats, Floats, Floats]:

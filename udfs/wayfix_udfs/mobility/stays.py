@@ -28,6 +28,19 @@ HEADWAY_MPS, HEADWAY_S = 0.6, 40.0
 
 
 @njit(cache=True)
+def _n_plainly_near(
+    fixes: Floats, steps_to: NDArray[np.int8], anchor: Floats, east_m: float, north_m: float, radius_m: float
+) -> int:
+    """How many fixes in a row a stay takes without a second thought, which is most of a track."""
+    lon, lat = anchor[LON], anchor[LAT]
+    for fix in range(len(fixes)):
+        square_m2 = ((fixes[fix, LON] - lon) * east_m) ** 2 + ((fixes[fix, LAT] - lat) * north_m) ** 2
+        if square_m2 >= radius_m**2 or steps_to[fix] != OBSERVED:
+            return fix
+    return len(fixes)
+
+
+@njit(cache=True)
 def _grow_window(
     track: Floats,
     steps: NDArray[np.int8],
@@ -56,20 +69,22 @@ def _grow_window(
             continue
         if track[anchor, RADIUS] > radius_m and track[fix, RADIUS] < track[anchor, RADIUS] / 2:
             return last, is_stay  # A much finer fix makes a better anchor; the windows are joined later.
-        reach_m = doubt_m(track[anchor, RADIUS], track[fix, RADIUS])
-        is_long = elapsed_s >= min_duration_s and (reach_m <= radius_m or elapsed_s * BRISK_WALK_MPS >= reach_m)
-        reach_m = max(reach_m, radius_m)
         if abs(track[anchor, LAT]) < POLAR_LAT:
             square_m2 = (wrap_deg(track[fix, LON] - track[anchor, LON]) * east_m) ** 2
             square_m2 += ((track[fix, LAT] - track[anchor, LAT]) * north_m) ** 2
         else:
             square_m2 = between_m(track, anchor, fix) ** 2
+        reach_m = doubt_m(track[anchor, RADIUS], track[fix, RADIUS])
+        is_long = elapsed_s >= min_duration_s and (reach_m <= radius_m or elapsed_s * BRISK_WALK_MPS >= reach_m)
+        reach_m = max(reach_m, radius_m)
         if square_m2 >= reach_m**2:
             if is_long and not is_stay and between_m(track, last, fix) < radius_m:
                 return fix, True  # It crept over the edge just as the time was up.
             return last, is_stay or (count_exit and is_long)
         is_stay |= is_long
         last = fix
+        if is_stay and not track[anchor, RADIUS] > radius_m and abs(track[anchor, LAT]) < POLAR_LAT:
+            last += _n_plainly_near(track[last + 1 :], steps[last:], track[anchor], east_m, north_m, radius_m)
 
 
 @njit(cache=True)
@@ -85,17 +100,22 @@ def _describe(
 ) -> None:
     """Fill in a stay's centre, and give the fixes of the approach and the departure back to the trips."""
     total = east = north = east_square = north_square = radii = claimed = 0.0
-    for fix in range(first, last + 1):
-        is_timed = fix < last or steps[fix] == PARKED
-        weight = (track[fix + 1, TIME] - track[fix, TIME] if is_timed else 0.0) + 1e-3
-        if track[fix, RADIUS] > 0:
-            claimed_m = track[fix, RADIUS]
-            if fix == first < last and track[fix + 1, RADIUS] > max(claimed_m, radius_m):
-                claimed_m = track[fix + 1, RADIUS]  # However precise, it may have been taken on the way there.
-            weight *= (FINEST_RADIUS_M / max(claimed_m, FINEST_RADIUS_M)) ** 2
+    fixes, first_lon, first_lat = track[first:], track[first, LON], track[first, LAT]  # Counting from 0 is faster.
+    n_fixes = last - first + 1
+    n_timed = n_fixes if steps[last] == PARKED else n_fixes - 1
+    for fix in range(n_fixes):
+        weight = (fixes[fix + 1, TIME] - fixes[fix, TIME] if fix < n_timed else 0.0) + 1e-3
+        claimed_m = fixes[fix, RADIUS]
+        if claimed_m > 0:
+            if fix == 0 and first < last and fixes[1, RADIUS] > max(claimed_m, radius_m):
+                claimed_m = fixes[1, RADIUS]  # However precise, it may have been taken on the way there.
+            if claimed_m > FINEST_RADIUS_M:
+                weight *= (FINEST_RADIUS_M / claimed_m) ** 2
             radii += weight * claimed_m
             claimed += weight
-        east_deg, north_deg = wrap_deg(track[fix, LON] - track[first, LON]), track[fix, LAT] - track[first, LAT]
+        east_deg, north_deg = fixes[fix, LON] - first_lon, fixes[fix, LAT] - first_lat
+        if abs(east_deg) > 180:
+            east_deg = wrap_deg(east_deg)
         total += weight
         east += weight * east_deg
         north += weight * north_deg

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
 from numba import njit
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS_M, earth_centred
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 from wayfix_udfs.surface import MEAN_RADIUS_M, apart_m
@@ -69,6 +71,16 @@ def may_exceed(track: Floats, step: int, length_m: float) -> bool:
     """False for a step that is surely shorter than this; nearly free."""
     degrees = abs(track[step + 1, LON] - track[step, LON]) + abs(track[step + 1, LAT] - track[step, LAT])
     return degrees * LONGEST_DEGREE_M > length_m
+
+
+@njit(cache=True)
+def long_steps(track: Floats, length_m: float, elapsed_s: float) -> Ints:
+    """The few steps that may exceed either limit. Only they can be jumps, flips or silences."""
+    steps, n_steps = np.empty(len(track), np.int64), 0
+    for step in range(len(track) - 1):
+        if track[step + 1, TIME] - track[step, TIME] > elapsed_s or may_exceed(track, step, length_m):
+            steps[n_steps], n_steps = step, n_steps + 1
+    return steps[:n_steps]
 
 
 def step_lengths_m(track: Floats) -> Floats:

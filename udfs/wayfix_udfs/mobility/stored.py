@@ -1,6 +1,8 @@
 """Reads a device's stored track a day at a time, so that no value in the database has to hold all of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,26 +10,27 @@ from numpy.typing import NDArray
 
 from wayfix_udfs.packed import Floats, unpack_track
 
-_WANTED = "(subject_id, device_id, kind) = ($1, $2, $3) and day between $4 and $5"
-_SIZE = f"select coalesce(sum(n_fixes), 0) as n from analytics.tracks where {_WANTED}"
-_PARTS = f"""
+_PARTS = """
     select
-        wayfix.pack(tracks.track) as track,
-        case when doubted.fix_ids is not null then array(
-            select place - 1 from unnest(tracks.fix_ids) with ordinality as listed (fix_id, place)
-            where fix_id in (select unnest(doubted.fix_ids))
+        wayfix.pack(track) as track,
+        sum(n_fixes) over (order by day rows between unbounded preceding and unbounded following) as n_in_all,
+        case when (select exists (
+            select from intermediate.int_fixes_doubted where (subject_id, device_id) = ($1, $2)
+        )) then (
+            select array(
+                select place - 1 from unnest(tracks.fix_ids) with ordinality as listed (fix_id, place)
+                where fix_id in (select unnest(doubted.fix_ids))
+            )
+            from (
+                select array_agg(fix_id) as fix_ids from intermediate.int_fixes_doubted
+                where (subject_id, device_id, day) = ($1, $2, tracks.day)
+            ) as doubted
+            where doubted.fix_ids is not null
         ) end as doubted
-    from (
-        select day, track, fix_ids from analytics.tracks
-        where {_WANTED} order by day
-    ) as tracks
-    cross join lateral (
-        select array_agg(fix_id) as fix_ids from intermediate.int_fixes_doubted
-        where (subject_id, device_id, day) = ($1, $2, tracks.day)
-    ) as doubted
-    order by tracks.day
+    from analytics.tracks
+    where (subject_id, device_id, kind) = ($1, $2, $3) and day between $4 and $5
+    order by day
 """
-_KEY_TYPES = ["integer", "integer", "text", "date", "date"]
 _PARTS_PER_FETCH = 4
 
 
@@ -43,23 +46,35 @@ class StoredTrack:
         return stored - self.part_starts[np.searchsorted(self.part_starts, stored, "right") - 1] + 1
 
 
+@cache
+def _plan(plpy: Any) -> Any:
+    """Planning takes longer than reading a short track."""
+    return plpy.prepare(_PARTS, ["integer", "integer", "text", "date", "date"])
+
+
+def _rows(plpy: Any, key: list[int | str]) -> Iterator[dict[str, Any]]:
+    cursor = _plan(plpy).cursor(key)
+    while len(rows := cursor.fetch(_PARTS_PER_FETCH)) == _PARTS_PER_FETCH:
+        yield from rows
+    yield from rows
+    cursor.close()
+
+
 def read_track(
     plpy: Any, subject_id: int, device_id: int, kind: str, first_day: str = "-infinity", last_day: str = "infinity"
 ) -> StoredTrack:
-    key = [subject_id, device_id, kind, first_day, last_day]
-    fixes = np.empty((plpy.prepare(_SIZE, _KEY_TYPES).execute(key)[0]["n"], 4))
+    fixes = np.empty((0, 4))
     part_starts: list[int] = []
     doubted: list[int] = []
     n_kept = 0
-    cursor = plpy.prepare(_PARTS, _KEY_TYPES).cursor(key)
-    while rows := cursor.fetch(_PARTS_PER_FETCH):
-        for row in rows:
-            part = unpack_track(row["track"])
-            part_starts.append(n_kept + len(doubted))
-            if row["doubted"]:
-                doubted.extend(sorted(part_starts[-1] + place for place in row["doubted"]))
-                part = np.delete(part, row["doubted"], axis=0)
-            fixes[n_kept : n_kept + len(part)] = part
-            n_kept += len(part)
-    cursor.close()
+    for row in _rows(plpy, [subject_id, device_id, kind, first_day, last_day]):
+        if not part_starts:
+            fixes = np.empty((row["n_in_all"], 4))
+        part = unpack_track(row["track"])
+        part_starts.append(n_kept + len(doubted))
+        if row["doubted"]:
+            doubted.extend(sorted(part_starts[-1] + place for place in row["doubted"]))
+            part = np.delete(part, row["doubted"], axis=0)
+        fixes[n_kept : n_kept + len(part)] = part
+        n_kept += len(part)
     return StoredTrack(fixes[:n_kept], np.array(part_starts, np.int64), np.array(doubted, np.int64))

@@ -11,6 +11,7 @@ from wayfix_udfs.packed import Floats
 # Columns of a node. A leaf has no feature, and its VALUE is its score; any other node's is its threshold.
 FEATURE, VALUE, LEFT, RIGHT, IF_MISSING = range(5)
 _LARGEST = 1e30  # JSON has no infinity.
+_N_BINS = 63
 
 
 class Forest(NamedTuple):
@@ -41,6 +42,17 @@ def _sum_leaves(inputs: Floats, roots: NDArray[np.int64], nodes: Floats) -> Floa
     return scores
 
 
+def _bin_edges(values: Floats, weights: Floats) -> Floats:
+    """The upper edge of each bin, as scikit-learn would choose it. It sorts the values anew for each edge."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    edges = np.unique(values[order])
+    if len(edges) <= _N_BINS:
+        return np.append((edges[:-1] + edges[1:]) / 2, _LARGEST)
+    so_far = np.cumsum(weights[order])
+    rows = order[np.searchsorted(so_far, np.arange(1, _N_BINS) / _N_BINS * so_far[-1])]
+    return np.append(np.unique(values[rows]), _LARGEST)
+
+
 def fit_forest(inputs: Floats, classes: NDArray[np.int64], weights: Floats, n_rounds: int) -> Forest:
     from sklearn.ensemble import HistGradientBoostingClassifier
     from threadpoolctl import threadpool_limits
@@ -52,13 +64,20 @@ def fit_forest(inputs: Floats, classes: NDArray[np.int64], weights: Floats, n_ro
         min_samples_leaf=int(np.clip(len(inputs) // 50, 2, 40)),
         l2_regularization=3,
         max_features=0.25,
-        max_bins=63,
+        max_bins=_N_BINS,
         early_stopping=False,
         random_state=0,
     )
+    edges = [_bin_edges(values, weights) for values in inputs.T]
+    bins = np.column_stack([np.searchsorted(*pair) for pair in zip(edges, inputs.T, strict=True)])
+    is_missing = np.isnan(inputs)
     with threadpool_limits(1):  # A backend is one of many on its server.
-        booster.fit(np.where(np.isnan(inputs).all(axis=0), 0, inputs), classes, sample_weight=weights)
-    return forest_of(booster)
+        booster.fit(np.where(is_missing & ~is_missing.all(axis=0), np.nan, bins), classes, sample_weight=weights)
+    forest = forest_of(booster)
+    for node in forest.nodes:
+        if node[FEATURE] >= 0 and node[VALUE] < _LARGEST:
+            node[VALUE] = edges[int(node[FEATURE])][int(node[VALUE])]
+    return forest
 
 
 def forest_of(booster: object) -> Forest:

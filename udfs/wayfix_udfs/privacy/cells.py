@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfix_udfs.earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS_M
+from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.packed import LAT, LON, Floats
 
 Integers = NDArray[np.int64]
@@ -26,7 +27,9 @@ def _row_middles(rows: Integers, size_m: float) -> tuple[Floats, Floats]:
 
 def cells_of(track: Floats, size_m: float) -> Integers:
     rows = np.minimum((track[:, LAT] + 90) / 180 * _n_rows(size_m), _n_rows(size_m) - 1).astype(np.int64)
-    columns = (track[:, LON] + 180) % 360 / 360 * _row_middles(rows, size_m)[1]
+    starts, east_deg = run_starts(rows), track[:, LON] + 180
+    east_deg[(east_deg < 0) | (east_deg >= 360)] %= 360
+    columns = east_deg / 360 * _row_middles(rows[starts], size_m)[1].repeat(np.diff(starts, append=len(rows)))
     return rows << _COLUMN_BITS | columns.astype(np.int64)
 
 
@@ -34,14 +37,6 @@ def centres_of(cells: Integers, size_m: float) -> Floats:
     """Longitudes and latitudes, shape (n, 2)."""
     lat, n_columns = _row_middles(cells >> _COLUMN_BITS, size_m)
     return np.column_stack([((cells & (1 << _COLUMN_BITS) - 1) + 0.5) / n_columns * 360 - 180, lat])
-
-
-def run_starts(*keys: NDArray) -> Integers:
-    """Where any of the keys differs from the row before."""
-    is_new = np.arange(len(keys[0])) == 0
-    for key in keys:
-        is_new[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(is_new)
 
 
 def groups_of(*keys: NDArray) -> tuple[Integers, Integers]:

@@ -11,9 +11,10 @@ from scipy.spatial import KDTree
 
 from wayfix_udfs.arguments import require_between
 from wayfix_udfs.earth import earth_centred
+from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 from wayfix_udfs.privacy import chance
-from wayfix_udfs.privacy.cells import Integers, cells_of, centres_of, groups_of, run_starts, subjects_in_group
+from wayfix_udfs.privacy.cells import Integers, cells_of, centres_of, groups_of, subjects_in_group
 from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 
 MAX_STRENGTH_M = 100_000

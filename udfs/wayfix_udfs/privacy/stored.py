@@ -66,12 +66,12 @@ def home_rows(
     plpy: Any, wkb: bytes | None, key: tuple[int, int, str], limits: list[float], hours: list[int] | None
 ) -> list[tuple[str, float, float]]:
     """Of the given track or, without one, of the stored track with this key."""
-    track = timed_track(wkb) if wkb or None in key else read_track(plpy, *key).fixes
+    track = timed_track(wkb).copy() if wkb or None in key else read_track(plpy, *key).fixes
     if not len(track):
         return []
     found = Episodes(track, Thresholds(*limits))
     guesses = homes.find_homes(track, found, homes.Clock(track), hours or homes.ranked_hours())
-    return [(finder, *guess) for finder, guess in zip(homes.FINDERS, guesses.tolist(), strict=True)]
+    return [(finder, *guess) for finder, guess in zip(homes.FINDERS, guesses, strict=True)]
 
 
 def nearest_addresses(plpy: Any, lons: list[float], lats: list[float]) -> list[tuple[float, ...]]:

@@ -12,6 +12,7 @@ from wayfix_udfs.privacy.defences import MAX_INTERVAL_S, MAX_STRENGTH_M, Visits
 
 MAX_POINTS = 10
 _DRAWS_IN_ALL, _MOST_DRAWS_PER_TRACK = 5000, 100
+_DRAWS_AT_ONCE = 500  # Each may fit every subject, as in a stadium.
 
 
 def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0) -> Floats:
@@ -30,10 +31,14 @@ def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_P
     tracks, starts, counts = np.unique(owners, return_index=True, return_counts=True)
     n_draws = int(np.clip(_DRAWS_IN_ALL // len(tracks), 1, _MOST_DRAWS_PER_TRACK))
     drawn = _drawn_without_repeats(counts.repeat(n_draws), n_points, seed) + starts.repeat(n_draws)[:, None]
-    fitting = was_there[points[drawn[:, 0]]]
-    for known in range(n_points):
-        fitting = fitting.multiply(was_there[points[drawn[:, known]]])
-        shares[tracks, known] = (np.diff(fitting.indptr) == 1).reshape(-1, n_draws).mean(axis=1)
+    is_alone = np.empty(drawn.shape, bool)
+    for first in range(0, len(drawn), _DRAWS_AT_ONCE):
+        rows = slice(first, first + _DRAWS_AT_ONCE)
+        fitting = was_there[points[drawn[rows, 0]]]
+        for known in range(n_points):
+            fitting = fitting.multiply(was_there[points[drawn[rows, known]]])
+            is_alone[rows, known] = np.diff(fitting.indptr) == 1
+    shares[tracks] = is_alone.reshape(-1, n_draws, n_points).mean(axis=1)
     return shares
 
 
