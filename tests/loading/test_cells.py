@@ -85,6 +85,11 @@ def test_a_rounded_handset_number_is_refused(loader):
     assert "rounded" in loader.refusal("calls.csv", "imei,time,ci\n3.56938E+14,2024-01-01T10:00Z,1234\n")
 
 
+@pytest.mark.parametrize("names", ["area,cell", "first_lac,first_ci", "mnc,cell", "azimuth,site_id"])
+def test_a_position_beside_a_cell_needs_an_owner(loader, names):
+    assert "could be the cell's" in loader.refusal("calls.csv", f"time,{names},lat,lon\n2024-06-15T10:00Z,6,5,52,4\n")
+
+
 def test_a_masts_position_never_becomes_a_fix(loader):
     row = "2024-01-01T10:00Z,220,1234,52,4"
     assert "cell_lon" in loader.refusal("calls.csv", f"time,lac,ci,lat,lon\n{row}\n")

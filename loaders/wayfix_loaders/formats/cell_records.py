@@ -49,6 +49,10 @@ class _Slot:
 
 _FIRST = _Slot((("", ""), ("first", ""), ("start", ""), ("", "1")))
 _LAST = _Slot((("last", ""), ("end", "")))
+_ONLY_A_NETWORK_HAS = (
+    *_FIRST.names(*sorted(set(cell_identity.ANY_IDENTITY) - {"cell", "siteid"}), "lac", "tac", "lactac"),
+    *("mcc", "mnc", "azimuth", "azimuthdeg", "timingadvance", *common.OF_A_CALL),
+)
 
 
 def _detect(header: Header, options: LoadOptions) -> bool:
@@ -58,9 +62,7 @@ def _detect(header: Header, options: LoadOptions) -> bool:
     if common.position_columns(header) is None or any(common.position_columns(header, of) for of in ("cell", "truth")):
         return True
     # What is left is a table of fixes, unless nothing shows that the position is the device's own.
-    is_telecom = header.has(
-        *(set(cell_identity.ANY_IDENTITY) - {"cell", "siteid"}), "mcc", "lac", "tac", *common.OF_A_CALL
-    )
+    is_telecom = header.has(*_ONLY_A_NETWORK_HAS) or (header.has(*_FIRST.names("cell")) and header.has("area"))
     return is_telecom and not any(name.startswith(_ONLY_A_DEVICE_HAS) for name in header.keys)
 
 
