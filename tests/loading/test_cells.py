@@ -85,7 +85,7 @@ def test_a_rounded_handset_number_is_refused(loader):
     assert "rounded" in loader.refusal("calls.csv", "imei,time,ci\n3.56938E+14,2024-01-01T10:00Z,1234\n")
 
 
-@pytest.mark.parametrize("names", ["area,cell", "first_lac,first_ci", "mnc,cell", "azimuth,site_id"])
+@pytest.mark.parametrize("names", ["area,cell", "first_lac,first_ci", "mnc,cell", "azimuth,site_id", "zone,tower"])
 def test_a_position_beside_a_cell_needs_an_owner(loader, names):
     assert "could be the cell's" in loader.refusal("calls.csv", f"time,{names},lat,lon\n2024-06-15T10:00Z,6,5,52,4\n")
 

@@ -19,7 +19,7 @@ RADIO = ("radio", "rat", "technology", "networktype", "act")
 AREA = ("area", "lac", "tac", "lactac")
 # An operator's list fills one or the other, by radio.
 CELL = ("eci", "nci", "cell", "cellid", "ci", "cid", "cgi", "ecgi")
-ANTENNA = ("antennaid", "cellkey", "towerid", "siteid")
+ANTENNA = ("antennaid", "cellkey", "towerid", "siteid", "tower", "celltower")
 ENODEB = ("enodeb", "enodebid", "enb", "enbid")
 UNIT = ("unit", "pci", "psc")
 ANY_IDENTITY = (*CELL, *ANTENNA, *ENODEB)
