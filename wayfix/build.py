@@ -37,9 +37,27 @@ def build(workspace: Workspace, options: Sequence[str] = (), *, all_tests: bool 
         if outdated:
             selection = [f"{name}+" for name in outdated]
             arguments += ["--indirect-selection", "eager", "--select", "test_type:singular", *selection]
+        earlier_settings = settings_in_force(connection)
         run_dbt(workspace, connection, arguments)
+        for name in sorted(earlier_settings.keys() - settings_in_force(connection).keys()):
+            print(f"{name} was {earlier_settings[name]} and is back at its default; --vars sets it.", file=sys.stderr)
         if is_plain:
             build_plan.record_whole_build(connection)
+
+
+def settings_in_force(connection: psycopg.Connection) -> dict[str, str]:
+    """Those that are not at their default, as the YAML that --vars takes."""
+    try:
+        changed = connection.execute("select setting, value from analytics.settings where value <> default_value")
+    except psycopg.errors.UndefinedTable:
+        return {}
+    return {name: value.replace("{", "[").replace("}", "]") for name, value in changed}
+
+
+def build_with(workspace: Workspace, variables: dict[str, str]) -> None:
+    """A build on another command's behalf."""
+    lines = "\n".join(f"{name}: {value}" for name, value in variables.items())
+    build(workspace, ["--quiet", *(["--vars", lines] if variables else [])])
 
 
 def run_dbt(workspace: Workspace, connection: psycopg.Connection, arguments: list[str]) -> None:

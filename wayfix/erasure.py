@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
+from wayfix.build import build_with, settings_in_force
 from wayfix.errors import WayfixError
-from wayfix.rebuild import build_with, settings_in_force
 from wayfix.workspace import Workspace
 
 _FILLED_VIEWS = "select oid::regclass::text from pg_class where relkind = 'm' and relispopulated order by oid"

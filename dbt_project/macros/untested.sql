@@ -3,9 +3,10 @@
         {{ return('true') }}
     {% endif %}
     {% set query %}
-        select case when 0 = any(array_agg(device_id)) then 'true' else wayfix._device_condition('{{ alias }}', array_agg(device_id)) end
-        from wayfix.built_versions
-        where relation = '{{ plain_name(relation) }}' and not is_tested
+        select coalesce((
+            select wayfix._device_condition('{{ alias }}', untested_device_ids) from wayfix.built_versions
+            where relation = '{{ plain_name(relation) }}' and not 0 = any(untested_device_ids)
+        ), 'true')
     {% endset %}
     {{ return(adapter.execute(query, fetch=true)[1].rows[0][0]) }}
 {% endmacro %}
@@ -17,7 +18,7 @@
         {% do passed.append(tested.schema ~ '.' ~ tested.alias) %}
     {% endfor %}
     {% if passed %}
-        update wayfix.built_versions set is_tested = true
-        where relation = any({{ literal(passed) }}) and not is_tested
+        update wayfix.built_versions set untested_device_ids = '{}'
+        where relation = any({{ literal(passed) }}) and untested_device_ids <> '{}'
     {% endif %}
 {% endmacro %}

@@ -16,45 +16,70 @@ end
 $$;
 
 -- inputs is [{"relation": ..., "versioned_by": "build" | "loads" | "content" | "nothing"}].
-create or replace function wayfix._input_versions(inputs jsonb, definition text, by_device boolean)
-returns table (device_id integer, input_version bigint)
+-- Unless by_device, a built input gives one row, as device 0.
+create or replace function wayfix._versions_of_inputs(inputs jsonb, by_device boolean)
+returns table (device_id integer, version bigint)
 language plpgsql stable parallel unsafe
 as $$
-#variable_conflict use_column
+declare
+    input record;
 begin
-    return query
-    with listed as (
-        select * from jsonb_to_recordset(inputs) as listed (relation text, versioned_by text)
-    ),
-    parts (relation, device_id, version) as (
-        select relation, built.device_id, built.version
-        from listed join wayfix.built_versions as built using (relation)
-        where listed.versioned_by = 'build'
-        union all
-        select listed.relation, coalesce(contents.device_id, 0), contents.load_id
-        from listed join raw.load_contents as contents on listed.relation = 'raw.' || contents.table_name
-        where listed.versioned_by = 'loads'
-        union all
-        select hashed.relation, content.device_id, content.version
-        from (select relation from listed where versioned_by = 'content' offset 0) as hashed
-        cross join lateral wayfix._content_versions(hashed.relation::regclass) as content
-    ),
-    sums as (
-        select
-            case when by_device then device_id else 0 end as device_id,
-            sum(hashtextextended(concat_ws(' ', relation, device_id, version), 0)) as total
-        from parts
-        group by 1
-    ),
-    units as (
-        select device_id from raw.devices where by_device
-        union all
-        select 0 where not by_device
-    )
-    select device_id, hashtextextended(concat_ws(' ', definition, sums.total,
-        (select total from sums where device_id = 0)), 0)
-    from units left join sums using (device_id);
+    for input in
+        select relation, versioned_by, hashtextextended(relation, 0) as seed
+        from jsonb_to_recordset(inputs) as listed (relation text, versioned_by text)
+    loop
+        if input.versioned_by = 'loads' then
+            return query
+            select coalesce(contents.device_id, 0), hashint4extended(contents.load_id, input.seed)
+            from raw.load_contents as contents
+            where contents.table_name = split_part(input.relation, '.', 2);
+        elsif input.versioned_by = 'content' then
+            return query
+            select content.device_id, content.version # input.seed
+            from wayfix._content_versions(input.relation::regclass) as content;
+        elsif input.versioned_by = 'build' and by_device then
+            return query
+            select unnest(built.device_ids), unnest(built.versions) # input.seed
+            from wayfix.built_versions as built
+            where built.relation = input.relation;
+        elsif input.versioned_by = 'build' then
+            return query
+            select 0, built.version # input.seed from wayfix.built_versions as built
+            where built.relation = input.relation;
+        end if;
+    end loop;
 end
+$$;
+
+create or replace function wayfix._input_version(inputs jsonb, definition text)
+returns bigint
+language sql stable parallel unsafe
+return (
+    select hashtextextended(concat(definition, sum(hashint4extended(device_id, version))), 0)
+    from wayfix._versions_of_inputs(inputs, false)
+);
+
+create or replace function wayfix._input_versions(
+    inputs jsonb, definition text, out device_ids integer[], out versions bigint[]
+)
+language sql stable parallel unsafe
+as $$
+    with sums as (
+        select device_id, sum(version) as total
+        from (
+            select device_id, version from wayfix._versions_of_inputs(inputs, true)
+            union all
+            select device_id, 0 from raw.devices
+        ) as parts
+        group by device_id
+    )
+    select
+        coalesce(array_agg(device_id), '{}'),
+        coalesce(array_agg(hashtextextended(
+            total::text, hashtextextended(concat(definition, (select total from sums where device_id = 0)), 0)
+        )), '{}')
+    from sums
+    where device_id <> 0
 $$;
 
 -- A condition with constants, which the planner can estimate and match to an index.
@@ -118,9 +143,9 @@ declare
     new_definition constant text := md5((model - 'is_forced')::text || wayfix.code_version());
     query text := model ->> 'query';
     is_redefined boolean;
-    wanted jsonb;
-    stale integer[];
-    gone integer[];
+    old wayfix.built_versions;
+    new wayfix.built_versions;
+    stale integer[] := '{0}';
     n_rows bigint;
 begin
     perform pg_advisory_xact_lock(hashtext('wayfix.refill'), hashtext(target));
@@ -141,23 +166,26 @@ begin
         values (target, new_definition, model -> 'inputs', by_device);
     end if;
 
-    select
-        array_agg(device_id) filter (where new.input_version is not null),
-        array_agg(device_id) filter (where new.input_version is null),
-        jsonb_agg(new) filter (where new.input_version is not null)
-    into stale, gone, wanted
-    from wayfix._input_versions(model -> 'inputs', new_definition, by_device) as new
-    full join (select * from wayfix.built_versions where relation = target and input_version is not null) as old
-        using (device_id)
-    where new.input_version is distinct from old.input_version;
-    if not is_redefined and stale is null and gone is null then
+    select * into old from wayfix.built_versions where relation = target;
+    new.relation := target;
+    new.input_version := wayfix._input_version(model -> 'inputs', new_definition);
+    if new.input_version = old.input_version then
         return 'unchanged';
+    elsif by_device then
+        select * into new.input_device_ids, new.input_versions
+        from wayfix._input_versions(model -> 'inputs', new_definition);
+        select coalesce(array_agg(device_id), '{}') into stale
+        from unnest(new.input_device_ids, new.input_versions) as wanted (device_id, version)
+        full join unnest(old.input_device_ids, old.input_versions) as built (device_id, version) using (device_id)
+        where wanted.version is distinct from built.version;
+    else
+        select stale, array[new.input_version] into new.input_device_ids, new.input_versions;
     end if;
 
-    if is_table then
+    if is_table and (stale <> '{}' or old.relation is null) then
         execute format(
             'delete from %s where %s', target,
-            case when by_device and not is_redefined then format('device_id = any(%L::integer[])', stale || gone)
+            case when by_device and old.relation is not null then format('device_id = any(%L::integer[])', stale)
                 else 'true' end
         );
         if by_device then
@@ -172,18 +200,19 @@ begin
         execute format('analyze %s', target);
     end if;
 
-    delete from wayfix.built_versions
-    where relation = target and (not by_device or device_id in (select unnest(stale || gone)));
-    insert into wayfix.built_versions (relation, device_id, input_version, version)
-    select target, device_id, input_version, case when model -> 'by_content' = 'true' then 0 else input_version end
-    from jsonb_to_recordset(wanted) as new (device_id integer, input_version bigint);
     if model -> 'by_content' = 'true' then
-        insert into wayfix.built_versions (relation, device_id, version)
-        select target, device_id, version from wayfix._content_versions(target::regclass)
-        on conflict (relation, device_id) do update set version = excluded.version;
+        select coalesce(array_agg(device_id), '{}'), coalesce(array_agg(version), '{}') into new.device_ids, new.versions
+        from wayfix._content_versions(target::regclass);
+    else
+        select new.input_device_ids, new.input_versions into new.device_ids, new.versions;
     end if;
+    select hashtextextended(concat(sum(hashint4extended(device_id, version))), 0) into new.version
+    from unnest(new.device_ids, new.versions) as held (device_id, version);
+    new.untested_device_ids := array(select distinct unnest(old.untested_device_ids || stale));
+    delete from wayfix.built_versions where relation = target;
+    insert into wayfix.built_versions select new.*;
     update wayfix.built_relations set built_at = now() where relation = target;
-    return coalesce(n_rows || ' rows', 'view');
+    return case when is_table then coalesce(n_rows, 0) || ' rows' else 'view' end;
 end
 $$;
 
@@ -205,17 +234,9 @@ create or replace function wayfix.outdated_relations()
 returns table (relation text)
 language sql stable parallel unsafe
 as $$
-    select built.relation
-    from wayfix.built_relations as built
-    where exists (
-        select
-        from wayfix._input_versions(built.inputs, built.definition, built.by_device) as new
-        full join (
-            select * from wayfix.built_versions as versions
-            where versions.relation = built.relation and versions.input_version is not null
-        ) as old using (device_id)
-        where new.input_version is distinct from old.input_version
-    )
+    select relation
+    from wayfix.built_relations left join wayfix.built_versions using (relation)
+    where input_version is distinct from wayfix._input_version(inputs, definition)
     order by 1
 $$;
 

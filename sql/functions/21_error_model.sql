@@ -202,8 +202,7 @@ begin
         file -> 'parameters', file -> 'scores',
         file -> 'provenance' || jsonb_build_object('imported_file', file_name, 'imported_sha256', file_sha256)
     );
-    update wayfix.built_versions set input_version = 0
-    where relation = 'analytics.error_model' and input_version is not null;
+    update wayfix.built_versions set input_version = 0 where relation = 'analytics.error_model';
     return coalesce(in_use.version, 0) + 1;
 end
 $$;

@@ -96,9 +96,9 @@ def test_a_plain_build_leaves_out_only_what_no_change_reaches(case):
     assert case.value("select n_fixes from analytics.accuracy_by_configuration") == 3
     assert case.rows("select * from wayfix.outdated_relations()") == []
 
-    case.run("build", "--select", "int_fixes_located", "--vars", "{max_reference_gap_s: 5}")
+    case.run("build", "--select", "int_fixes_located", "settings", "--vars", "{max_reference_gap_s: 5}")
     assert case.value("select count(*) from analytics.fix_errors") == 0
-    case.run("build")
+    assert "max_reference_gap_s was 5 and is back at its default" in case.run("build").stderr
     assert case.value("select count(*) from analytics.fix_errors") == 3
 
 

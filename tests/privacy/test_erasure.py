@@ -17,7 +17,7 @@ RELATIONS = """
 # Of wayfix's own tables that have no column for a subject, device or load, these hold nothing about a person.
 IMPERSONAL = {
     *("wayfix.alembic_version", "wayfix.built_relations", "wayfix.last_whole_build", "wayfix.release_policies"),
-    *("wayfix.runs", "wayfix.deliveries", "vault.secret"),
+    *("wayfix.built_versions", "wayfix.runs", "wayfix.deliveries", "vault.secret"),
 }
 
 

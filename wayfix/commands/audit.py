@@ -34,7 +34,7 @@ def command() -> None:
 
     It builds, and tries each defence at each strength. The report then shows the same.
     """
-    from wayfix.rebuild import build_with, settings_in_force
+    from wayfix.build import build_with, settings_in_force
     from wayfix.results import print_results
     from wayfix.workspace import Workspace
 

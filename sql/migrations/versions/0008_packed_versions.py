@@ -1,0 +1,26 @@
+"""One row of versions per relation, since a row per device made builds slow with many devices."""
+
+from alembic import op
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    op.execute("""
+        drop function if exists wayfix._input_versions, wayfix._network_version, wayfix._packed_routes, wayfix._match;
+        drop table wayfix.built_versions;
+        create table wayfix.built_versions (
+            relation text primary key references wayfix.built_relations on delete cascade,
+            input_version bigint not null,
+            input_device_ids integer[] not null,
+            input_versions bigint[] not null,
+            version bigint not null,
+            device_ids integer[] not null,
+            versions bigint[] not null,
+            untested_device_ids integer[] not null
+        );
+        comment on table wayfix.built_versions is
+            'Fingerprints of what a relation was built from and of what it holds, in all and per device. '
+            'Device 0 stands for rows that belong to none.';
+    """)
