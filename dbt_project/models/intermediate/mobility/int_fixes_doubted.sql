@@ -7,15 +7,16 @@ with judged as (
         fix_id,
         fixed_at,
         -- Zero satellites means "not recorded" in a file that never has more, and for a fix from the network.
-        coalesce(source, 'gps') = 'gps' and satellites < {{ setting('min_satellites') }} and (
-            satellites > 0 or (device_id, load_id) in (
-                select distinct
-                    counted.device_id,
-                    counted.load_id
-                from {{ ref('fixes') }} as counted
-                where counted.satellites > 0 and {{ is_stale('counted') }}
-            )
-        ) as has_few_satellites,
+        coalesce(source, 'gps') = 'gps' and case
+            when satellites < {{ setting('min_satellites') }}
+                then satellites > 0 or (device_id, load_id) in (
+                    select distinct
+                        counted.device_id,
+                        counted.load_id
+                    from {{ ref('fixes') }} as counted
+                    where counted.satellites > 0 and {{ is_stale('counted') }}
+                )
+        end as has_few_satellites,
         hdop > {{ setting('max_hdop') }} as has_high_hdop,
         accuracy_m > {{ setting('max_radius_m') }} as has_huge_radius
     from {{ ref('fixes') }} as fixes

@@ -6,7 +6,8 @@ with trips as not materialized (
     where {{ is_stale('trips') }} and length_m >= 2 * {{ setting('route_tolerance_m') }} and n_fixes > 2
 ),
 
-members as (
+-- Materialized, or the join would carry each device's whole array of trips along with every one of them.
+members as materialized (
     select
         devices.trip_ids[grouped.track_number] as trip_id,
         grouped.route,
