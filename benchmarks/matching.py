@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,19 +26,18 @@ from wayfix_udfs.packed import Floats
 _PORTO_TARGETS = {1: "0.2%", 6: "0.3%", 30: "1.5%", 60: "5.2%"}
 _SEATTLE_TARGETS = {1: "0.1%", 30: "0.5%", 60: "", 90: ""}
 _KUBICKA_MARGIN_M = 300
-# Sparse fixes ask for long routes, of which the table takes more drives to learn.
-_SPARSE_PERIODS_S, _MORE_WARMING = (30, 60), 9
 _PEER_DRIVES = 250
 _SCORED_DRIVES = 100
+_NETWORK = ("analytics.road_edges", "intermediate.int_junctions_split", "analytics.road_links")
+
+Link = tuple[int, int, float, Floats]  # source, target, km/h, line
+Row = tuple[str, str, str]  # measure, result, target
 
 
-@contextmanager
-def _built(bench: Bench, model: str, *paths: Path) -> Iterator[tuple[Workspace, psycopg.Connection]]:
-    with bench.workspace() as workspace:
-        bench.wayfix(workspace, "load", *paths)
-        bench.wayfix(workspace, "build", "--select", model)
-        with workspace.connect() as connection:
-            yield workspace, connection
+def _built(bench: Bench, workspace: Workspace, model: str, *paths: Path) -> psycopg.Connection:
+    bench.wayfix(workspace, "load", *paths)
+    bench.wayfix(workspace, "build", "--select", model)
+    return workspace.connect()
 
 
 def _coordinates(wkb: bytes) -> Floats:
@@ -82,23 +83,31 @@ def _batch(journeys: Sequence[Journey], period_s: int, every: int = 1) -> dict[s
     return {"period_s": period_s, "tracks": [np.column_stack([d.lon, d.lat, d.seconds]).tolist() for d in drives]}
 
 
-def _accuracy(bench: Bench, name: str, roads: Path, journeys: dict[str, Journey], targets: dict[int, str]) -> None:
+def _accuracy(
+    bench: Bench, workspace: Workspace, name: str, roads: Path, journeys: dict[str, Journey], targets: dict[int, str]
+) -> list[Row]:
     sets = {period_s: _thinned(journeys, period_s) for period_s in targets}
     files = [data.write_fixes(bench.scratch / f"{name}-{period_s}.csv", each) for period_s, each in sets.items()]
-    with _built(bench, "+matched_routes", roads, *files) as (_, connection):
-        for period_s, each in sets.items():
-            bench.record(f"{name} at {period_s} s: mismatch", _pooled(scores(connection, each)), targets[period_s])
+    with _built(bench, workspace, "+matched_routes", roads, *files) as connection:
+        return [
+            (f"{name} at {period_s} s: mismatch", _pooled(scores(connection, each)), targets[period_s])
+            for period_s, each in sets.items()
+        ]
 
 
-def _kubicka(bench: Bench, folder: Path) -> None:
+def _seattle(bench: Bench, folder: Path) -> list[Row]:
+    with bench.workspace() as workspace:
+        drive = {"drive": data.seattle(folder)}
+        return _accuracy(bench, workspace, "Seattle", folder / "roads.csv.gz", drive, _SEATTLE_TARGETS)
+
+
+def _kubicka(bench: Bench, folder: Path) -> list[Row]:
     archives = sorted(folder.glob("*.tar.xz"))
     cases = {path.name[:8]: data.kubicka(path, _KUBICKA_MARGIN_M) for path in archives[: bench.sized(len(archives))]}
     journeys = {name: journey for name, (journey, _) in cases.items()}
     roads = data.write_arcs(bench.scratch / "arcs.csv", np.concatenate([arcs for _, arcs in cases.values()]))
-    with _built(bench, "+matched_routes", roads, data.write_fixes(bench.scratch / "k.csv", journeys)) as (
-        _,
-        connection,
-    ):
+    fixes = data.write_fixes(bench.scratch / "kubicka.csv", journeys)
+    with bench.workspace() as workspace, _built(bench, workspace, "+matched_routes", roads, fixes) as connection:
         results = {"wayfix": scores(connection, journeys)}
     jobs = []
     for journey, arcs in cases.values():
@@ -108,16 +117,16 @@ def _kubicka(bench: Bench, folder: Path) -> None:
     answers = _peer(bench, "fastmm", jobs)
     for index, name in enumerate(("fastmm", "fastmm on every tenth fix")):
         results[name] = _scored(list(journeys.values()), [answer[index]["routes"][0] for answer in answers])
+    rows = []
     for name, lengths_m in results.items():
         shares = lengths_m[:, 0] / lengths_m[:, 1]
-        bench.record(
-            f"Kubicka, {len(shares)} tracks, {name}: pooled mismatch; median; tracks within 3%",
-            f"{_pooled(lengths_m)}; {np.median(shares):.2%}; {np.mean(shares <= 0.03):.0%}",
-            "fastmm's; 1%; 75%" if name == "wayfix" else "",
-        )
+        measure = f"Kubicka, {len(shares)} tracks, {name}: pooled mismatch; median; tracks within 3%"
+        result = f"{_pooled(lengths_m)}; {np.median(shares):.2%}; {np.mean(shares <= 0.03):.0%}"
+        rows.append((measure, result, "fastmm's; 1%; 75%" if name == "wayfix" else ""))
+    return rows
 
 
-def _car_links(connection: psycopg.Connection) -> list[tuple[int, int, float, Floats]]:
+def _car_links(connection: psycopg.Connection) -> list[Link]:
     """The roads that every matcher lets a car use."""
     rows = connection.execute("""
         select
@@ -130,109 +139,97 @@ def _car_links(connection: psycopg.Connection) -> list[tuple[int, int, float, Fl
     return [(source, target, kmh, _coordinates(wkb)) for source, target, kmh, wkb in rows]
 
 
-def _cpu_s(workspace: Workspace, connection: psycopg.Connection, model: str, devices: str = "%") -> float:
-    """The server's CPU seconds to run a model for some devices and store its rows."""
+def _cpu_s(workspace: Workspace, connection: psycopg.Connection, relation: str, devices: str = "%") -> float:
+    """The server's CPU seconds to run a model for some devices, and store and index its rows in public.timed."""
+    model = relation.partition(".")[2]
     query = next((workspace.home / "dbt/target/compiled").rglob(f"models/**/{model}.sql")).read_text()
     query = query.replace("true /* stale devices of trips */", f"trips.device like '{devices}'")
     connection.execute("set max_parallel_workers_per_gather = 0; drop table if exists public.timed")
-    connection.execute(f"create table public.timed as {query} limit 0".encode())
-    if model == "matched_routes":  # stored as the mart stores them
-        for column in ("geom", "passages", "road_ids", "snapped", "logged"):
-            connection.execute(f"alter table public.timed alter {column} set storage external".encode())
+    connection.execute(f"create table public.timed (like {relation} including storage including indexes)".encode())
     backend = psutil.Process(connection.info.backend_pid)
     before_s = sum(backend.cpu_times()[:2])
     connection.execute(f"insert into public.timed {query}".encode())
     return float(sum(backend.cpu_times()[:2]) - before_s)
 
 
-def _speed(bench: Bench, pbf: Path) -> None:
+def _store_drives(bench: Bench, workspace: Workspace, links: Sequence[Link]) -> dict[str, Journey]:
+    """Stores fresh drives and as many others as trips, at each period, and gives the fresh ones."""
     n_drives = bench.sized(1000)
-    with _built(bench, "+matched_routes", pbf) as (workspace, connection):
-        links = _car_links(connection)
-        drives = Streets(*zip(*links, strict=True)).random_drives((2 + _MORE_WARMING) * n_drives, seed=6)
-        journeys = [Journey(drive, [drive.route]) for drive in drives]
-        fresh = {f"fresh-{number}": journey for number, journey in enumerate(journeys[:n_drives])}
-        others = {f"other-{number}": journey for number, journey in enumerate(journeys[n_drives : 2 * n_drives])}
-        more = {f"more-{number}": journey for number, journey in enumerate(journeys[2 * n_drives :])}
-        files = [data.write_fixes(bench.scratch / f"{s}.csv", _thinned(fresh | others, s)) for s in _PORTO_TARGETS]
-        files += [data.write_fixes(bench.scratch / f"more-{s}.csv", _thinned(more, s)) for s in _SPARSE_PERIODS_S]
+    drives = Streets(*zip(*links, strict=True)).random_drives(2 * n_drives, seed=6)
+    names = [f"{group}-{number}" for group in ("fresh", "other") for number in range(n_drives)]
+    journeys = {name: Journey(drive, [drive.route]) for name, drive in zip(names, drives, strict=True)}
+    files = [data.write_fixes(bench.scratch / f"{s}.csv", _thinned(journeys, s)) for s in _PORTO_TARGETS]
+    _built(bench, workspace, "+trips", *files).close()
+    return {name: journeys[name] for name in names[:n_drives]}
 
-        sample = journeys[: min(n_drives, _PEER_DRIVES)]
-        job = {"pbf": str(pbf), "reach_m": 2000, "links": [[*link[:2], link[3].tolist()] for link in links]}
-        peers = {}
-        for name in ("Valhalla", "OSRM", "fastmm"):
-            # At 1 s these two are both faster and more accurate on every tenth fix. Their rates count all fixes.
-            batches = [_batch(sample, s, 10 if s == 1 and name != "Valhalla" else s) for s in _PORTO_TARGETS]
-            peers[name] = dict(zip(_PORTO_TARGETS, _peer(bench, name, [job | {"batches": batches}])[0], strict=True))
 
-        bench.wayfix(workspace, "load", *files)
-        bench.wayfix(workspace, "build", "--select", "+trips")
+def _speed(
+    bench: Bench, workspace: Workspace, pbf: Path, links: Sequence[Link], fresh: dict[str, Journey]
+) -> Iterator[Row]:
+    sample = list(fresh.values())[:_PEER_DRIVES]
+    job = {"pbf": str(pbf), "reach_m": 2000, "links": [[*link[:2], link[3].tolist()] for link in links]}
+    peers = {}
+    for name in ("Valhalla", "fastmm", "OSRM"):
+        # At 1 s two of them are both faster and more accurate on every tenth fix. Their rates count all fixes.
+        batches = [_batch(sample, s, 10 if s == 1 and name != "Valhalla" else s) for s in _PORTO_TARGETS]
+        peers[name] = dict(zip(_PORTO_TARGETS, _peer(bench, name, [job | {"batches": batches}])[0], strict=True))
+
+    with workspace.connect() as connection:
+        matching_s = partial(_cpu_s, workspace, connection, "analytics.matched_routes")
         started = time.perf_counter()
-        _cpu_s(workspace, connection, "matched_routes", "60s-other-0")
-        bench.record("One drive in a new session, with its imports", f"{time.perf_counter() - started:.1f} s")
-        network_s = sum(_cpu_s(workspace, connection, model) for model in ("road_edges", "int_junctions_split"))
+        matching_s("60s-other-0")
+        yield "One drive in a new session, with its imports", f"{time.perf_counter() - started:.1f} s", ""
+        network_s = sum(_cpu_s(workspace, connection, relation) for relation in _NETWORK)
         for period_s in _PORTO_TARGETS:
             timed = _thinned(fresh, period_s)
             n_fixes = np.cumsum([len(journey.drive.lon) for journey in timed.values()])
             connection.execute("truncate wayfix.route_trees")
             # Other drives from cold time the cold case, and warm the table for the fresh ones.
-            cold_s = network_s + _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-other-%")
-            rate = n_fixes[-1] / _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-fresh-%")
+            cold_s = network_s + matching_s(f"{period_s}s-other-%")
+            rate = n_fixes[-1] / matching_s(f"{period_s}s-fresh-%")
             scored = dict(list(timed.items())[:_SCORED_DRIVES])
             rates = {name: n_fixes[len(sample) - 1] / each[period_s]["matching_s"] for name, each in peers.items()}
             for name, each in peers.items():
                 mismatch = _pooled(_scored(list(scored.values()), each[period_s]["routes"]))
                 label = f"{len(sample)} simulated drives at {period_s} s, {name}: fixes/s; mismatch"
-                bench.record(label, f"{rates[name]:,.0f}; {mismatch}")
+                yield label, f"{rates[name]:,.0f}; {mismatch}", ""
             best = max(rates, key=rates.__getitem__)
-            label = f"{n_drives:,} simulated drives at {period_s} s, wayfix"
+            label = f"{len(fresh):,} simulated drives at {period_s} s, wayfix"
             mismatch = _pooled(scores(connection, scored, "public.timed"))
-            bench.record(
-                f"{label}: fixes/s; mismatch", f"{rate:,.0f} ({rate / rates[best]:.2f}x {best}); {mismatch}", "2x"
-            )
-            known = n_fixes[-1] / _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-fresh-%")
-            bench.record(f"{label}: again, with all their routes known", f"{known:,.0f} ({known / rates[best]:.2f}x)")
+            yield f"{label}: fixes/s; mismatch", f"{rate:,.0f} ({rate / rates[best]:.2f}x {best}); {mismatch}", "2x"
             peer_s = peers[best][period_s]["preprocessing_s"] + n_fixes[-1] / rates[best]
-            bench.record(f"{label}: from cold, network included", f"{cold_s:.1f} s", f"{best}'s {peer_s:.1f} s")
-            if period_s in _SPARSE_PERIODS_S:
-                connection.execute("truncate wayfix.route_trees")
-                for group in ("other", "more"):
-                    _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-{group}-%")
-                rate = n_fixes[-1] / _cpu_s(workspace, connection, "matched_routes", f"{period_s}s-fresh-%")
-                warmed = f"{label}: warmed by {len(others) + len(more):,} others"
-                bench.record(warmed, f"{rate:,.0f} ({rate / rates[best]:.2f}x)", "2x")
-
-        with _built(bench, "+route_comparisons", pbf, _write_habits(bench, links)) as (_, habits):
-            _record_comparisons(bench, "Simulated drivers with habits", habits, "personal above fastest")
+            yield f"{label}: from cold, network included", f"{cold_s:.1f} s", f"{best}'s {peer_s:.1f} s"
 
 
-def _write_habits(bench: Bench, links: Sequence[tuple[int, int, float, Floats]]) -> Path:
+def _habits(bench: Bench, pbf: Path, links: Sequence[Link]) -> list[Row]:
     streets, path = Streets(*zip(*links, strict=True)), bench.scratch / "habits.csv"
     pd.concat(
         drive.thinned(6).fixes(f"driver-{driver}", data.START + pd.Timedelta(hours=8 * number))
         for driver in range(bench.sized(5))
         for number, drive in enumerate(streets.habitual_drives(40, seed=driver))
     ).to_csv(path, index=False)
-    return path
+    return _comparisons(bench, "Simulated drivers with habits", pbf, path, "personal above fastest")
 
 
-def _record_comparisons(bench: Bench, label: str, connection: psycopg.Connection, target: str = "") -> None:
-    for method, n_trips, reproduced, in_common in connection.execute("""
-        select method, count(*), avg(is_reproduced::integer), avg(share_in_common)
-        from analytics.route_comparisons group by method order by method
-    """):
-        bench.record(
-            f"{label}, {n_trips} held-out trips, {method}: reproduced; length in common",
-            f"{reproduced:.0%}; {in_common:.0%}",
-            target if method == "personal" else "",
-        )
-
-
-def _cabs(bench: Bench, folder: Path) -> None:
+def _cabs(bench: Bench, folder: Path) -> list[Row]:
     files = sorted(folder.glob("new_*.txt.xz"))
     fares = data.write_cabs(bench.scratch / "cabs.csv", files[: bench.sized(len(files))])
-    with _built(bench, "+route_comparisons", folder / "sf_streets.tar.xz", fares) as (_, connection):
-        _record_comparisons(bench, "San Francisco cabs", connection)
+    return _comparisons(bench, "San Francisco cabs", folder / "sf_streets.tar.xz", fares)
+
+
+def _comparisons(bench: Bench, label: str, roads: Path, fixes: Path, target: str = "") -> list[Row]:
+    with bench.workspace() as workspace, _built(bench, workspace, "+route_comparisons", roads, fixes) as connection:
+        return [
+            (
+                f"{label}, {n_trips} held-out trips, {method}: reproduced; length in common",
+                f"{reproduced:.0%}; {in_common:.0%}",
+                target if method == "personal" else "",
+            )
+            for method, n_trips, reproduced, in_common in connection.execute("""
+                select method, count(*), avg(is_reproduced::integer), avg(share_in_common)
+                from analytics.route_comparisons group by method order by method
+            """)
+        ]
 
 
 def run(bench: Bench) -> None:
@@ -240,10 +237,19 @@ def run(bench: Bench) -> None:
     if not folder.is_dir():
         bench.record("Map matching", f"not run: no real data in {bench.shared}")
         return
-    drive = {"drive": data.seattle(folder / "seattle")}
-    _accuracy(bench, "Seattle", folder / "seattle/roads.csv.gz", drive, _SEATTLE_TARGETS)
-    _kubicka(bench, folder / "kubicka")
     pbf, drives = folder / "porto_alegre/roads.osm.pbf", list(data.porto_alegre(folder / "porto_alegre").items())
-    _accuracy(bench, "Porto Alegre", pbf, dict(drives[: bench.sized(len(drives))]), _PORTO_TARGETS)
-    _speed(bench, pbf)
-    _cabs(bench, folder / "san_francisco")
+    with bench.workspace() as porto:
+        rows = _accuracy(bench, porto, "Porto Alegre", pbf, dict(drives[: bench.sized(len(drives))]), _PORTO_TARGETS)
+        with porto.connect() as connection:
+            links = _car_links(connection)
+        # What is not timed runs two at a time, the longest first. What is timed runs alone.
+        with ThreadPoolExecutor(2) as pool:
+            fresh = pool.submit(_store_drives, bench, porto, links)
+            parts = [
+                pool.submit(_kubicka, bench, folder / "kubicka"),
+                pool.submit(_cabs, bench, folder / "san_francisco"),
+                pool.submit(_habits, bench, pbf, links),
+                pool.submit(_seattle, bench, folder / "seattle"),
+            ]
+        for row in chain(rows, *(part.result() for part in parts), _speed(bench, porto, pbf, links, fresh.result())):
+            bench.record(*row)

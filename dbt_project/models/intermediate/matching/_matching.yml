@@ -21,12 +21,25 @@ models:
       - {name: piece, description: Number of the piece in its trip.}
       - {name: passage, description: Number of the passage in its piece.}
       - &directed_edge_id {name: directed_edge_id, description: "Twice the edge_id, plus one against its line."}
-      - {name: road_id, description: Key of the road.}
+      - &road_id {name: road_id, description: Key of the road.}
       - &is_forward {name: is_forward, description: Whether travel is along the road's line.}
       - &slot {name: slot, description: "Local quarter hour of the start: 0 to 95 on weekdays, 96 to 191 at weekends."}
       - &length_m {name: length_m, description: Metres travelled.}
       - &duration_s {name: duration_s, description: Seconds taken.}
       - &free_flow_s {name: free_flow_s, description: Seconds that it takes in clear traffic.}
+
+  - name: int_roads_timed
+    description: One row per device, road, direction and slot, so that a build unpacks only the routes of changed devices.
+    data_tests:
+      - grain: {arguments: {columns: [device_id, road_id, is_forward, slot]}, config: {tags: [thorough]}}
+    columns:
+      - *road_id
+      - *is_forward
+      - *slot
+      - {name: n_trips, description: Trips that entered the road in this slot.}
+      - {name: length_mm, description: Millimetres travelled.}
+      - {name: duration_ms, description: Milliseconds taken.}
+      - {name: free_flow_ms, description: Milliseconds that it takes in clear traffic.}
 
   - name: int_driving_times_summed
     description: One row per road, direction and slot, with totals over all roads and over all slots.

@@ -1,5 +1,3 @@
-{{ config(indexes=[{'columns': ['edge_id']}]) }}
-
 with links as not materialized (
     {{ plain_links() }}
 ),

@@ -1,4 +1,4 @@
-{{ config(materialized='kept_view') }}
+{{ config(indexes=[{'columns': ['edge_id']}, {'columns': ['edge_geom'], 'type': 'gist'}]) }}
 
 with links as (
     {{ plain_links() }}
