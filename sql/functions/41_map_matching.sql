@@ -22,7 +22,9 @@ return array(
 
 -- The next four are what the matcher knows of the database; see wayfix_udfs.matching.route_table.Roads.
 -- A sequential scan would test every link against every box.
-create or replace function wayfix._packed_links(profile text, sides float8[], out records bytea, out lines bytea)
+create or replace function wayfix._packed_links(
+    profile text, sides float8[], max_links integer, out records bytea, out lines bytea
+)
 language plpgsql stable parallel unsafe
 set enable_seqscan = off
 set jit = off
@@ -40,8 +42,11 @@ begin
         ),
         string_agg(wayfix.pack(edge_geom), '') filter (where length_m > 0)
     into records, lines
-    from analytics.road_links as links
-    where links.profile = _packed_links.profile and edge_geom operator(public.&&) any(boxes);
+    from (
+        select * from analytics.road_links as links
+        where links.profile = _packed_links.profile and edge_geom operator(public.&&) any(boxes)
+        limit max_links
+    ) as near;
 end
 $$;
 

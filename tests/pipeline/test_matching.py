@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from psycopg.rows import dict_row
 from pyproj import Geod
 from pytest import approx
 from scipy.sparse import csgraph, csr_array
@@ -18,6 +19,8 @@ from tests.tracks import drawn
 from wayfix.report.reader import Reader
 from wayfix.report.sections import routes
 from wayfix.simulate.drives import Streets, grid_town
+from wayfix_udfs.matching import matcher
+from wayfix_udfs.matching.binding import matched_pieces
 
 MODELS = ("--select", "+marts.matching")
 MARTS = ("matched_routes", "matched_roads", "matched_fixes", "route_breaks", "road_speeds", "route_comparisons")
@@ -157,6 +160,23 @@ def test_one_track_matches_as_it_does_in_a_batch(town):
         from analytics.trips cross join wayfix.match_track(track) as alone
         left join analytics.matched_routes as stored using (trip_id, piece) where trips.device like 'car-%'
     """) == (len(DRIVES), True)
+
+
+@pytest.mark.parametrize(("limit", "most"), [("_MAX_LINKS", 100), ("_MAX_MOVES", 3000)])
+def test_a_batch_too_large_for_memory_is_halved_with_the_same_result(town, monkeypatch, limit, most):
+    queries = []
+
+    def ask(query, types, values):
+        queries.append(query)
+        query = re.sub(r"\$(\d)", lambda place: f"%s::{types[int(place[1]) - 1]}", query)
+        return town.connection.cursor(row_factory=dict_row).execute(query, values).fetchall()
+
+    tracks = [wkb for (wkb,) in town.rows("select wayfix.pack(track) from analytics.trips where device like 'car-%'")]
+    whole = matched_pieces(ask, tracks, "car", False)
+    monkeypatch.setattr(matcher, limit, most)
+    assert matched_pieces(ask, tracks, "car", False) == whole
+    assert len(whole) == len(DRIVES)
+    assert sum("_packed_links" in query for query in queries) > 4
 
 
 def test_speeds_are_by_local_quarter_hour(town):

@@ -24,8 +24,8 @@ class DatabaseRoads:
         places = ", ".join(f"${number + 1}" for number in range(len(types)))
         return self._ask(f"select * from wayfix.{function}({places})", list(types), list(values))
 
-    def links(self, boxes: Floats) -> tuple[bytes, bytes]:
-        (row,) = self._call("_packed_links", ("float8[]", boxes.ravel().tolist()))
+    def links(self, boxes: Floats, limit: int | None) -> tuple[bytes, bytes]:
+        (row,) = self._call("_packed_links", ("float8[]", boxes.ravel().tolist()), ("integer", limit))
         return row["records"] or b"", row["lines"] or b""
 
     def routes(self, boxes: Floats, sources: Ints, targets: Ints) -> Ints:

@@ -13,7 +13,7 @@ from wayfix_udfs.matching.costs import Expectations, emission_costs, move_costs
 from wayfix_udfs.matching.key_points import Fixes, KeyPoints, choose_key_points, join_tracks
 from wayfix_udfs.matching.lattice import SAME_LINK, Hops, Moves, hops_between, measure_moves, time_limits_s
 from wayfix_udfs.matching.model import MODEL, Model, Profile
-from wayfix_udfs.matching.network import Network, boxes_around, lon_lat, unpack_network
+from wayfix_udfs.matching.network import LINK_RECORD, Network, boxes_around, lon_lat, unpack_network
 from wayfix_udfs.matching.route_table import Roads, Routes, fastest_routes
 from wayfix_udfs.matching.viterbi import NONE, Decoding, decode
 from wayfix_udfs.packed import Floats
@@ -21,6 +21,8 @@ from wayfix_udfs.packed import Floats
 _PRIOR_WEIGHT = 4
 _UNSEEN_HALVING_M = 4000.0
 _LEAST_REACH_M = 1600.0
+_MAX_LINKS = 400_000
+_MAX_MOVES = 20_000_000
 
 
 class Match(NamedTuple):
@@ -47,9 +49,21 @@ class _Round(NamedTuple):
 
 
 def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model: Model = MODEL) -> list[Match]:
+    """In halves, if the roads around the tracks or their moves would take too much memory at once."""
+    matches, half = _match_together(tracks, roads, profile, model), len(tracks) // 2
+    if matches is None:
+        return match_tracks(tracks[:half], roads, profile, model) + match_tracks(tracks[half:], roads, profile, model)
+    return matches
+
+
+def _match_together(tracks: Sequence[Floats], roads: Roads, profile: Profile, model: Model) -> list[Match] | None:
+    is_divisible = len(tracks) > 1
     fixes = join_tracks(tracks)
     top_limits_s, boxes = _surroundings(fixes, profile, model)
-    network = unpack_network(*roads.links(boxes))
+    records, lines = roads.links(boxes, _MAX_LINKS if is_divisible else None)
+    if is_divisible and len(records) == _MAX_LINKS * LINK_RECORD.itemsize:
+        return None
+    network = unpack_network(records, lines)
     index = RoadIndex(network)
     keys = choose_key_points(fixes, index, model)
 
@@ -58,6 +72,8 @@ def match_tracks(tracks: Sequence[Floats], roads: Roads, profile: Profile, model
     for is_last_round in (False, True):
         candidates = _candidates(keys, is_doubtful, index, network, model)
         hops = hops_between(keys, candidates, is_doubtful, top_limits_s, profile, model)
+        if is_divisible and hops.move_starts[-1] > _MAX_MOVES:
+            return None
         solution = _solve(hops, keys, candidates, len(tracks), network, profile, model)
         counts = np.bincount(keys.track, minlength=len(tracks))
         # The Gaussian's own scale counts too, or the wrong roads would fit well by making the track seem noisy.

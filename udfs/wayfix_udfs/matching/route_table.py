@@ -17,15 +17,15 @@ from wayfix_udfs.packed import Floats
 
 _ENTRY = np.dtype("<i4")
 _UNKNOWN = -1
-_SOURCES_PER_CALL = 800
+_SOURCES_PER_CALL = 1500
 _ROUTES_ACROSS_A_CALL = 4
 
 
 class Roads(Protocol):
     """One profile's road network. Boxes are rows of west, south, east, north."""
 
-    def links(self, boxes: Floats) -> tuple[bytes, bytes]:
-        """The records and lines of the links in the boxes."""
+    def links(self, boxes: Floats, limit: int | None) -> tuple[bytes, bytes]:
+        """The records and lines of the links in the boxes, up to so many."""
 
     def routes(self, boxes: Floats, sources: Ints, targets: Ints) -> Ints:
         """The links of the fastest routes over the links in the boxes, each as source << 32 | link id."""

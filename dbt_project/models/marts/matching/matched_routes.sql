@@ -4,7 +4,7 @@
     pre_hook='delete from wayfix.route_trees where network_version < wayfix._network_version() or network_version > wayfix._network_version()',
 ) }}
 
--- The matcher reads the roads once for a batch, so a batch is many trips of one region, as many as fit in memory.
+-- The matcher reads the roads once for a batch, so a batch is many trips of one region, in the order of their places.
 with trips as (
     select
         subject,
