@@ -122,6 +122,13 @@ begin
 
     execute format(
         $grants$
+        -- People drop dbt's schemas to start afresh.
+        create schema if not exists staging;
+        create schema if not exists intermediate;
+        create schema if not exists analytics;
+        create schema if not exists reporting;
+        create schema if not exists sandbox;
+
         revoke all on database %1$I from public;
         revoke create on schema public from public;
         revoke all on all routines in schema wayfix from public, %3$I;
@@ -172,12 +179,15 @@ begin
 end
 $$;
 
--- False in a copy of a database, and after a restore that left out the rights.
+-- False in a copy of a database, after a restore that left out the rights, and after a schema was dropped.
 create or replace function wayfix._has_own_roles()
 returns boolean
 language sql stable parallel safe
-return coalesce(
-    pg_catalog.has_schema_privilege(to_regrole(wayfix.role_name('dashboard')), 'reporting', 'usage'), false
+return (
+    select bool_and(coalesce(
+        pg_catalog.has_schema_privilege(to_regrole(wayfix.role_name('analyst')), to_regnamespace(space), 'usage'), false
+    ))
+    from unnest('{staging,intermediate,analytics,reporting,sandbox}'::text[]) as space
 );
 
 -- Refuses a reporting view whose columns belie what it says that it shows. macros/reporting.sql filters its rows.

@@ -102,6 +102,15 @@ def test_a_plain_build_leaves_out_only_what_no_change_reaches(case):
     assert case.value("select count(*) from analytics.fix_errors") == 3
 
 
+def test_dropped_schemas_come_back(case):
+    load(case, "first", "phone", [1, 2, 3])
+    case.run("build", "--select", "+tracks")
+    case.connection.execute("drop schema staging, intermediate, analytics, reporting cascade")
+    case.run("build", "--select", "+tracks")
+    assert case.value("select n_fixes from analytics.tracks") == 3
+    assert case.value("select has_schema_privilege(wayfix.role_name('dashboard'), 'reporting', 'usage')")
+
+
 def test_a_lost_row_fails_the_build(case):
     load(case, "first", "phone", [1, 2, 3])
     case.connection.execute("delete from raw.fixes where record_number = 3")
