@@ -1,6 +1,7 @@
 """The SQL calls, marts and report section, on simulated commuters."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,7 @@ def instant(seconds):
 
 
 # The last drive to work that lasted over five minutes, and the day there.
-BEFORE, AT_WORK, AFTER = [
-    visits for visits in zip(LIFE.visits, LIFE.visits[1:], LIFE.visits[2:], strict=False) if visits[1].what == "work"
-][-3]
+BEFORE, AT_WORK = [visits for visits in pairwise(LIFE.visits[:-1]) if visits[1].what == "work"][-3]
 HALFWAY = instant((BEFORE.ended_s + AT_WORK.started_s) / 2)
 # The phone has just stopped. Only later fixes show that this is a stay.
 CUT = instant(AT_WORK.started_s + 240)

@@ -30,7 +30,10 @@ def call(plpy: Any, function: Callable[..., Result], *arguments: Any, **options:
     except ValueError as error:
         plpy.error(str(error), sqlstate=INVALID_PARAMETER_VALUE)
         raise
-    except _Cancelled:
+    except (_Cancelled, SystemError) as error:
+        # numba wraps whatever is raised while it hands over a kernel's result.
+        if isinstance(error, SystemError) and not any(_watch_for_cancels()):
+            raise
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         # A module's cache may be half updated, so the next call starts afresh.
         for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
@@ -40,7 +43,7 @@ def call(plpy: Any, function: Callable[..., Result], *arguments: Any, **options:
 
 
 @cache
-def _watch_for_cancels() -> None:
+def _watch_for_cancels() -> list[ctypes.c_int]:
     """PostgreSQL only sets a flag, which PL/Python never reads. A timer of CPU time, unused by the server, does."""
     server = ctypes.CDLL(None)
     flags = [ctypes.c_int.in_dll(server, name) for name in ("QueryCancelPending", "ProcDiePending")]
@@ -51,3 +54,4 @@ def _watch_for_cancels() -> None:
 
     signal.signal(signal.SIGVTALRM, check)
     signal.siginterrupt(signal.SIGVTALRM, False)
+    return flags

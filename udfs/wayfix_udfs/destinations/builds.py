@@ -30,12 +30,15 @@ def packed_history(
     """Trips, stages, stays, and the cells from which Predestination will need driving times."""
     require_positive(place_radius_m=place_radius_m)
     trips = np.frombuffer(records or b"", _RECORD)
+    packed_stays = with_stay_places(stays_of(stays), place_radius_m).tobytes() if stays else b""
+    if not len(trips):
+        return b"", b"", packed_stays, []
     later = trips["stages"][MIN_EARLIER_TRIPS:]
     entered = distinct(np.ravel([later["backtest"]["cells"], later["training"]["cells"]]))
     return (
         with_trip_places(trips["trip"], place_radius_m).tobytes(),
         trips["stages"].tobytes(),
-        with_stay_places(stays_of(stays or []), place_radius_m).tobytes(),
+        packed_stays,
         entered[entered > 0].tolist(),
     )
 

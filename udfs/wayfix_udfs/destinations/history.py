@@ -35,8 +35,6 @@ def stays_of(rows: Sequence[Sequence[float]]) -> np.ndarray:
 
 def with_trip_places(trips: np.ndarray, radius_m: float) -> np.ndarray:
     """Numbers the ends that have no place yet, which are the last ones."""
-    if not len(trips):
-        return trips
     trips = trips.copy()
     places = np.column_stack([trips["origin_place"], trips["destination_place"]]).ravel()
     ends = np.stack([trips["origin"], trips["destination"]], axis=1).reshape(-1, 3)
