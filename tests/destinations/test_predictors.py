@@ -19,7 +19,7 @@ from wayfix_udfs.destinations.places import nearest_earlier, number_places
 from wayfix_udfs.destinations.predestination import DEFAULTS, RING_CELLS, TERMS, Predestination, efficient_steps
 from wayfix_udfs.destinations.sequences import LempelZiv, markov
 from wayfix_udfs.destinations.trips import Path
-from wayfix_udfs.destinations.visits import merge_repeats
+from wayfix_udfs.destinations.visits import departures, each_departure, merge_repeats
 from wayfix_udfs.earth import earth_centred
 
 GEOD = Geod(ellps="WGS84")
@@ -289,3 +289,15 @@ def test_devices_on_one_timetable_cannot_make_a_fit_larger(monkeypatch):
     monkeypatch.setattr(eras, "SIZES", [25, 50])
     (era,) = fit_eras([history([[(0, 0), (3000, 0)]] * 3)] * 200, Ground())["trips"]
     assert era["n_examples"] == 50
+
+
+def test_departures_in_a_batch_know_only_their_own_last_visits():
+    places = np.random.default_rng(0).zipf(1.5, 1500) % 60
+    past = merge_repeats(visits(*((place, 5 * step, 5 * step + 1 + place % 3) for step, place in enumerate(places))))
+    together = list(each_departure(past))
+    for number in [0, 1, 2, 20, 45, 999, 1000, 1007, len(past) - 1]:
+        known = past[: number + 1][-1000:]
+        (alone,) = departures(known, np.array([len(known) - 1]), known[-1:])
+        assert set(alone.places) == set(known["place"]) - {known["place"][-1]}
+        for found, expected in zip(together[number], alone, strict=True):
+            np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5)

@@ -1,6 +1,7 @@
 """Replays a device's history, predicting each trip and visit from those before it. Rows come as SQL takes them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from wayfix_udfs.destinations.ranker import ARRIVAL_RADIUS_M, Question, in_batch
 from wayfix_udfs.destinations.sequences import LempelZiv
 from wayfix_udfs.destinations.space import lengths
 from wayfix_udfs.destinations.trips import BACKTEST_FRACTIONS
-from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, merge_repeats
+from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, each_departure, merge_repeats
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import geodetic
 
@@ -161,9 +162,9 @@ def backtest_visits(stays: np.ndarray, eras: Eras[Scorer], markov_orders: Sequen
     for order in markov_orders:
         require_between(1, REMEMBERED_VISITS, markov_orders=order)
     visits, tree, listed = merge_repeats(stays), LempelZiv(), []
-    for number in range(2, len(visits)):
+    for number, departure in islice(enumerate(each_departure(visits[:-1]), 1), 1, None):
         left_s, following = float(visits["ended_s"][number - 1]), visits[number]
-        outlook, (n_fitted_on, scorer) = Outlook(visits[:number], left_s), eras.at(left_s)
+        outlook, (n_fitted_on, scorer) = Outlook(visits[:number], left_s, departure=departure), eras.at(left_s)
         methods = {
             "default": outlook.by_context(scorer),
             "most_frequent": outlook.by_markov(0),

@@ -102,8 +102,7 @@ def fit_eras(histories: Sequence[History], ground: Ground) -> dict[str, Any]:
 
     def visit_lessons(device: int, count: int) -> Iterable[Choice]:
         each = visits.merge_repeats(histories[device].stays)
-        for last in range(count):
-            yield visits.Departure(each[: last + 1]).lesson(each["place"][last + 1])
+        return map(visits.Departure.lesson, visits.each_departure(each[:count]), each["place"][1:])
 
     return {
         "trips": _walk_forward(map(trips_settled_s, histories), trip_lessons, fit_trips),

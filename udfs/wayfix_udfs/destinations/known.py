@@ -11,6 +11,7 @@ import numpy as np
 from wayfix_udfs.arrays import Bools, Ints
 from wayfix_udfs.destinations.choice import softmax
 from wayfix_udfs.destinations.motion import CONTEXT, Motion
+from wayfix_udfs.destinations.places import Grouping
 from wayfix_udfs.destinations.space import (
     DAY_S,
     HOUR_S,
@@ -106,21 +107,18 @@ class _Memory:
 
         # A trip tells of two places, so what follows has a column for each end, in order of time.
         ends, origins = np.arange(2 * len(read) - 1), 2 * (numbers[:, None, None] - first)
-        self.places, place_of_end = np.unique(_by_end(read, "origin_place", "destination_place"), return_inverse=True)
-        self._is_at = np.zeros((len(ends), len(self.places)))
-        self._is_at[ends, place_of_end] = 1
+        grouping = Grouping(_by_end(read, "origin_place", "destination_place"))
+        self.places, self._is_at = grouping.places, np.zeros((len(ends), len(grouping.places)))
+        self._is_at[ends, grouping.number_of_member] = 1
         is_remembered = (ends <= origins) & (ends >= origins - 2 * REMEMBERED_TRIPS)
         self.is_earlier = is_remembered[..., 1::2]
         self.is_origin = self.places == self.asked["origin_place"]
 
-        # One sorted list of all places' ends, after a stop, gives the last end of each place up to each origin.
-        in_order = np.append(-1, np.sort(place_of_end * len(ends) + ends))
-        starts = np.arange(len(self.places)) * len(ends)
-        last = in_order[np.searchsorted(in_order, starts + origins, "right") - 1] - starts
+        last = grouping.last_up_to(origins)
         self.is_known = last >= np.maximum(origins - 2 * REMEMBERED_TRIPS, 0)
         self.trips_since = (origins - last) / 2
         seen_s = _by_end(read, "started_s", "ended_s")
-        self.last_seen_s = seen_s[np.maximum(last, 0)]
+        self.last_seen_s = seen_s[last]
 
         weights = is_remembered / (1 + np.maximum(self.asked["started_s"] - seen_s, 0) / (30 * DAY_S))
         sums = (weights * np.vstack([_by_end(read, "origin", "destination").T, np.ones(len(ends))])) @ self._is_at

@@ -5,7 +5,7 @@ import numpy as np
 from wayfix_udfs.destinations import timing
 from wayfix_udfs.destinations.choice import Scorer
 from wayfix_udfs.destinations.sequences import LempelZiv, markov
-from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, SHORTLIST, Departure
+from wayfix_udfs.destinations.visits import REMEMBERED_VISITS, SHORTLIST, Departure, departures
 from wayfix_udfs.packed import Floats
 
 METHODS = ("default", "markov", "lempel_ziv")
@@ -20,24 +20,26 @@ class Outlook:
     What their probabilities lack of 1 is the chance of somewhere else.
     """
 
-    def __init__(self, visits: np.ndarray, instant_s: float, is_staying: bool = False) -> None:
+    def __init__(
+        self, visits: np.ndarray, instant_s: float, is_staying: bool = False, departure: Departure | None = None
+    ) -> None:
+        """`departure` is the last visit's, where the caller has it already."""
         self._sequence, self._visits, self._instant_s = visits["place"], visits[-REMEMBERED_VISITS:], instant_s
         self._rest = timing.rest_of_stay(self._visits, instant_s) if is_staying else None
         if self._rest:
             self._leaves_s = instant_s + self._rest.quantiles(_DEPARTURE_SHARES)
-            self._departures = [Departure(self._left_at(leaves_s)) for leaves_s in self._leaves_s]
+            left = visits[-1:].repeat(len(self._leaves_s))
+            left["ended_s"], left["exit"] = self._leaves_s, 0
         else:
-            self._leaves_s, self._departures = visits["ended_s"][-1:], [Departure(self._visits)]
+            self._leaves_s, left = visits["ended_s"][-1:], visits[-1:]
+        self._departures = (
+            [departure] if departure else [*departures(visits, np.full(len(left), len(visits) - 1), left)]
+        )
         first = self._departures[0]
         order = np.argsort(-first.last_seen_s)
         self.places, self.points = first.places[order], first.points[order]
         self.n_visits, self.last_seen_s = first.n_visits[order], first.last_seen_s[order]
         self._by_departure = np.ones((len(self._departures), len(order)))
-
-    def _left_at(self, leaves_s: float) -> np.ndarray:
-        visits = self._visits.copy()
-        visits["ended_s"][-1], visits["exit"][-1] = leaves_s, 0
-        return visits
 
     def by_context(self, scorer: Scorer) -> Floats:
         by_place = np.argsort(self.places)

@@ -46,18 +46,20 @@ def nearest_earlier(points: Floats, rows: Ints, candidates: Ints, radius_m: floa
 
 
 class Grouping:
-    """Sums over the members of each place."""
+    """The members of each place, in order of time."""
 
     def __init__(self, places: Ints) -> None:
-        self._order = np.argsort(places, kind="stable")
-        in_order = places[self._order]
-        self._starts = np.flatnonzero(np.append(True, in_order[1:] != in_order[:-1]))
-        self.places = in_order[self._starts]
-        self.last = self._order[np.append(self._starts[1:], len(places)) - 1]
+        self.places, self.number_of_member = np.unique(places, return_inverse=True)
+        # Sorted by place and then member, so that one search finds a place's last member up to any other.
+        self._bases = np.arange(len(self.places)) * len(places)
+        self._keys = np.sort(self._bases[self.number_of_member] + np.arange(len(places)))
+        self._order, self._starts = self._keys % len(places), self._keys.searchsorted(self._bases)
 
     def sums(self, values: np.ndarray) -> Floats:
         """Along the last axis."""
-        return np.add.reduceat(values[..., self._order], self._starts, axis=-1)
+        return np.add.reduceat(values.take(self._order, axis=-1), self._starts, axis=-1, dtype=float)
 
-    def centres(self, points: Floats, weights: Floats) -> Floats:
-        return (self.sums(points.T * weights) / self.sums(weights)).T
+    def last_up_to(self, members: Ints) -> Ints:
+        """The last axis, of length one, becomes the places. -1 where a place has no such member."""
+        found = self._keys.searchsorted(self._bases + members, "right") - 1
+        return np.where(found >= self._starts, self._order[found], -1)

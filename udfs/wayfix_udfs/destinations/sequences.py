@@ -13,18 +13,18 @@ from wayfix_udfs.packed import Floats
 _LONGEST_CONTEXT = 8
 
 
-def _backed_off(sequence: Ints, candidates: Ints, followers_by_context: Iterable[Floats]) -> Floats:
+def _backed_off(sequence: Ints, candidates: Ints, followers_by_context: Iterable[Ints]) -> Floats:
     """Contexts come shortest first. What the probabilities lack of 1 belongs to a new place."""
-    probabilities = _tally(sequence, candidates)
-    probabilities = probabilities / (probabilities.sum() + len(candidates) + 1)  # Witten and Bell's share for novelty
+    visits = _tally(sequence, candidates)
+    probabilities = visits / (visits.sum() + len(candidates) + 1)  # Witten and Bell's share for novelty
     for counts in followers_by_context:
         probabilities = (counts + probabilities) / (counts.sum() + 1)
     return probabilities
 
 
-def _tally(places: Ints, candidates: Ints) -> Floats:
+def _tally(places: Ints, candidates: Ints) -> Ints:
     in_order = np.sort(places)
-    return (np.searchsorted(in_order, candidates, "right") - np.searchsorted(in_order, candidates)).astype(float)
+    return in_order.searchsorted(candidates, "right") - in_order.searchsorted(candidates)
 
 
 def markov(sequence: Ints, candidates: Ints, order: int) -> Floats:
@@ -60,7 +60,7 @@ class LempelZiv:
         self.read(sequence)
         endings = (tuple(sequence[-length:].tolist()) for length in range(1, min(len(sequence), _LONGEST_CONTEXT) + 1))
         counts = (
-            np.array([followers.get(place, 0) for place in candidates.tolist()], float)
+            np.array([followers.get(place, 0) for place in candidates.tolist()], np.int64)
             for ending in endings
             if (followers := self._followers.get(ending))
         )

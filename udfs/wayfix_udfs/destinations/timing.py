@@ -29,7 +29,7 @@ class Durations(NamedTuple):
 
 
 def _likeness(visits: np.ndarray, point: Floats) -> Floats:
-    return 1 / (1 + (lengths(visits["point"] - point) / 200) ** 4)
+    return 1 / (1 + ((lengths(visits["point"] - point) / 200) ** 2) ** 2)
 
 
 def _freshness(n_visits: int) -> Floats:
