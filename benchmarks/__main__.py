@@ -18,7 +18,6 @@ TOPICS = (
     "mobility",
     "matching",
     "destinations",
-    "dashboards",
     "toolbox",
     "privacy",
     "shapes",

@@ -8,8 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from wayfix import demo
 from wayfix.simulate.lives import CITY, simulate_life
 from wayfix.simulate.sensors import logger_fixes
+from wayfix.workspace import Workspace
 
 BLOCK_M = 200
 INTERVAL_S = 30
@@ -28,6 +30,12 @@ def write_town(folder: Path) -> list[Path]:
     roads.to_csv(folder / "roads.csv", index=False)
     towers.assign(lon=lon, lat=lat).to_csv(folder / "towers.csv", index=False)
     return [folder / "roads.csv", folder / "towers.csv"]
+
+
+def load_ground_truth(workspace: Workspace, experiment: demo.Files) -> None:
+    """The demo's experiment, so that there is an error model to apply to every fix."""
+    with workspace.connect() as connection:
+        demo.load_simulated(connection, experiment)
 
 
 def commuter_fixes(number: int, n_fixes: int) -> pd.DataFrame:

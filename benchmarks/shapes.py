@@ -1,5 +1,6 @@
 """A small case from file to report, and simulated inputs of awkward shapes from file to every mart."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -43,18 +44,26 @@ def _small_case(bench: Bench, path: Path, is_recorded: bool) -> None:
                 bench.record(f"`wayfix {command[0]}`", f"{bench.wayfix(workspace, *command):.2f} s", "0.5 s")
 
 
-def _file_to_marts_s(bench: Bench, fixes: pd.DataFrame) -> float:
-    path = fleet.write_fixes(fixes, bench.scratch / "fixes.csv")
-    with bench.workspace() as workspace:
-        return bench.wayfix(workspace, "load", path) + bench.wayfix(workspace, "build")
+def _file_to_marts_s(bench: Bench, fixes: pd.DataFrame, fixes_per_file: int) -> float:
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder, bench.workspace() as workspace:
+        for first in range(0, len(fixes), fixes_per_file):
+            fleet.write_fixes(fixes[first : first + fixes_per_file], Path(folder, f"{first}.csv"))
+        return bench.wayfix(workspace, "load", folder) + bench.wayfix(workspace, "build")
 
 
 def run(bench: Bench) -> None:
     phone = fleet.write_fixes(_phone(50_000), bench.scratch / "phone.csv")
     _small_case(bench, phone, is_recorded=False)  # fills the per-user caches of parsed and compiled code
     _small_case(bench, phone, is_recorded=True)
+    with bench.workspace() as workspace:
+        bench.record("`wayfix demo`", f"{bench.wayfix(workspace, 'demo'):.0f} s")
     n_fixes = bench.sized(1_000_000)
-    shapes = {"One phone, for years": _phone, "All at one spot": _one_spot, "Devices of ten fixes": _tiny_devices}
-    for name, simulate in shapes.items():
-        small_s, large_s = (_file_to_marts_s(bench, simulate(size)) for size in (n_fixes // 10, n_fixes))
+    shapes = {
+        "One phone, for years": (_phone, n_fixes),
+        "All at one spot": (_one_spot, n_fixes),
+        "Devices of ten fixes": (_tiny_devices, n_fixes),
+        "One phone, in files of 100 fixes": (lambda size: _phone(size).assign(device="phone"), 100),
+    }
+    for name, (simulate, per_file) in shapes.items():
+        small_s, large_s = (_file_to_marts_s(bench, simulate(size), per_file) for size in (n_fixes // 10, n_fixes))
         bench.record(f"{name}: {n_fixes // 10:,} and {n_fixes:,} fixes", f"{small_s:.0f} s and {large_s:.0f} s", "10x")

@@ -12,14 +12,19 @@ from wayfix.workspace import Workspace
 from wayfix_loaders import LoadOptions, load_paths
 
 EXAMINER = "examiner"
+Files = list[tuple[Path, dict[str, Any]]]  # each with its options for loading
 
 
 def load_demo(connection: psycopg.Connection, folder: Path) -> None:
     if connection.execute("select from raw.loads where not is_simulated").rowcount:
         raise WayfixError("this workspace holds real evidence, and simulated data must not join it: use another one")
-    files = _write_experiment(folder)
+    files = write_experiment(folder)
     for simulator in (drives, drivers, people, commuters, surroundings):
         files += simulator.write_demo(folder)
+    load_simulated(connection, files)
+
+
+def load_simulated(connection: psycopg.Connection, files: Files) -> None:
     for path, options in files:
         # A spreadsheet's bytes differ each time it is written, so its hash would not show that it is loaded.
         if not connection.execute("select from raw.loads where path = %s", [str(path)]).rowcount:
@@ -33,7 +38,7 @@ def build_demo(workspace: Workspace) -> None:
         raise WayfixError("; ".join(run.problems) if run else "another run is at work in this workspace")
 
 
-def _write_experiment(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
+def write_experiment(folder: Path) -> Files:
     """Only these two phones have ground truth."""
     simulated = experiment.simulate()
     files = experiment.write(simulated, folder)
