@@ -3,13 +3,13 @@
 import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks import mobility_accuracy
+from benchmarks import fleet, mobility_accuracy
 from benchmarks.harness import Bench
 from wayfix.simulate.lives import simulate_life
 from wayfix.simulate.sensors import logger_fixes
-from wayfix.simulate.writers import write_csv
 
 N_PEOPLE, DAYS = 20, 174  # Ten million fixes, at one every 30 s.
 STAYS = """
@@ -24,13 +24,14 @@ def _write_people(bench: Bench) -> tuple[list[Path], Path, int]:
     n_fixes = bench.sized(DAYS) * 2880
     for seed, path in enumerate(paths):
         fixes = logger_fixes(simulate_life(seed, bench.sized(DAYS) + 2), seed).assign(device=path.stem)
-        write_csv(path, fixes[:n_fixes])
+        fixes = fixes.round({"lon": 7, "lat": 7})
+        fleet.write_fixes(fixes[:n_fixes], path)
         if seed == 0:
-            write_csv(next_day, fixes[n_fixes : n_fixes + 2880])
+            fleet.write_fixes(fixes[n_fixes : n_fixes + 2880], next_day)
     return paths, next_day, n_fixes
 
 
-def _speed(bench: Bench) -> None:
+def _speed_and_cells(bench: Bench) -> None:
     paths, next_day, n_each = _write_people(bench)
     n_fixes = n_each * len(paths)
     with bench.workspace() as workspace, workspace.connect() as connection:
@@ -60,15 +61,17 @@ def _speed(bench: Bench) -> None:
             f"select sum(hashtextextended(whole::text, 0)) from analytics.{mart} as whole" for mart in marts
         )
         incremental = connection.execute(digest).fetchall()
-        bench.wayfix(workspace, "build", "--full-refresh", "--select", "+legs", "+gaps", "+mobility_statistics")
+        with ThreadPoolExecutor(1) as beside:  # Neither is timed.
+            cells = beside.submit(mobility_accuracy.simulated_cells, bench)
+            bench.wayfix(workspace, "build", "--full-refresh", "--select", "+legs", "+gaps", "+mobility_statistics")
+            cells.result()
         is_equal = connection.execute(digest).fetchall() == incremental
         result = f"{seconds:.1f} s; {'equals' if is_equal else 'DIFFERS FROM'} a full rebuild"
         bench.record("Loading one more day, and a whole build", result, "under 20 s, equal")
 
 
 def run(bench: Bench) -> None:
-    _speed(bench)
-    mobility_accuracy.simulated_cells(bench)
+    _speed_and_cells(bench)
     if geolife := os.environ.get("WAYFIX_GEOLIFE"):
         mobility_accuracy.on_geolife(bench, Path(geolife))
     else:

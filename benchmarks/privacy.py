@@ -4,21 +4,22 @@ import json
 import os
 import time
 from pathlib import Path
+from timeit import repeat
 
 import psycopg
 
 from benchmarks.harness import Bench
 from wayfix.report.sections.privacy import NEAR_ZERO
 from wayfix.simulate.drivers import write_drivers
+from wayfix_udfs.packed import unpack_tracks
+from wayfix_udfs.privacy import homes
 
 N_DRIVERS, DAYS = 200, 40
 IN_THE_TALK = {"gaussian_noise": "5,000 m", "grid": "2,000 m", "cloak": "1,000 m"}
 AUDIT = ("--select", "+marts.privacy")
 
-LAST_DESTINATIONS = """
-    select found.lon from raw.devices cross join lateral wayfix.find_homes(device => device) as found
-    where finder = 'last_destination'
-"""
+HOMES = "select count(*) from raw.devices cross join lateral wayfix.find_homes(device => device)"
+TRACKS = "select array_agg(wayfix.pack(track) order by day) from analytics.tracks group by device_id"
 
 
 def _record_finders(bench: Bench, connection: psycopg.Connection) -> None:
@@ -50,6 +51,22 @@ def _record_sweep(bench: Bench, connection: psycopg.Connection) -> None:
             )
 
 
+def _record_finders_speed(bench: Bench, connection: psycopg.Connection, files: list[Path]) -> None:
+    """fastmob has one finder, which like best_time goes by the fixes of the night. It is handed local times."""
+    tracks = [unpack_tracks(parts) for (parts,) in connection.execute(TRACKS, binary=True)]
+
+    def by_best_time() -> list[tuple[float, float]]:
+        hours = homes.ranked_hours()
+        return [homes.at_best_time(track, homes.Clock(track).hours(track), hours) for track in tracks]
+
+    all_s, one_s = (min(repeat(job, number=1, repeat=4)) for job in (lambda: connection.execute(HOMES), by_best_time))
+    peer = json.loads(bench.peer("privacy", "homes.py", *files[:2]))
+    result = f"{peer['seconds']:.2f} s; median error {peer['median_error_m']:,.0f} m"
+    bench.record("fastmob home_location, from a frame in memory, best of 4", result)
+    for measure, seconds in ("All four finders, from stored tracks", all_s), ("best_time alone, from memory", one_s):
+        bench.record(f"{measure}, best of 4", f"{seconds:.2f} s; {peer['seconds'] / seconds:.1f}x")
+
+
 def _drivers(bench: Bench) -> None:
     files = write_drivers(bench.scratch, bench.sized(N_DRIVERS), DAYS)
     with bench.workspace() as workspace:
@@ -61,13 +78,7 @@ def _drivers(bench: Bench) -> None:
             _record_finders(bench, connection)
             _record_sweep(bench, connection)
             bench.record(f"`wayfix audit` after a build: full sweep of {n_fixes:,} fixes", f"{audit_s:.0f} s", "120 s")
-            connection.execute(f"{LAST_DESTINATIONS} limit 1")
-            started = time.perf_counter()
-            connection.execute(LAST_DESTINATIONS)
-            bench.record("All four finders, from stored tracks", f"{time.perf_counter() - started:.2f} s")
-        peer = json.loads(bench.peer("privacy", "homes.py", *files[:2]))
-        result = f"{peer['seconds']:.2f} s; median error {peer['median_error_m']:,.0f} m"
-        bench.record("fastmob home_location, from a frame in memory", result)
+            _record_finders_speed(bench, connection, files)
         release_s = bench.wayfix(workspace, "release", bench.scratch / "release", "--policy", "research")
         bench.record("`wayfix release --policy research`", f"{release_s:.0f} s")
         with workspace.connect() as connection:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-import time
+from timeit import repeat
 
 import polars as pl
 from fastmob.measures.individual.home_location import home_location
@@ -15,10 +15,8 @@ fixes = pl.read_csv(sys.argv[1], try_parse_dates=True).select(
     lat="lat",
     lng="lon",
 )
-home_location(fixes.head(1000))
-started = time.perf_counter()
 guesses = home_location(fixes)
-seconds = time.perf_counter() - started
+seconds = min(repeat(lambda: home_location(fixes), number=1, repeat=4))
 
 east = (pl.col("lng") - pl.col("home_lon")) * pl.col("lat").radians().cos()
 error_m = METRES_PER_DEGREE * (east**2 + (pl.col("lat") - pl.col("home_lat")) ** 2).sqrt()
