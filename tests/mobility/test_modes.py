@@ -17,7 +17,7 @@ from wayfix_udfs.mobility.episodes import Episodes, Thresholds
 from wayfix_udfs.mobility.legs import find_legs
 from wayfix_udfs.mobility.modes import MODES, ModeModel
 from wayfix_udfs.mobility.training import Trainer, examples_of
-from wayfix_udfs.mobility.trees import forest_of
+from wayfix_udfs.mobility.trees import fit_forest, forest_of
 from wayfix_udfs.packed import TIME, pack_track
 
 THRESHOLDS = Thresholds(100, 600, 300, 300, 72 * 3600, 350)
@@ -96,6 +96,16 @@ def test_copied_trees_score_as_scikit_learn_does(n_classes):
     booster = HistGradientBoostingClassifier(max_iter=5).fit(inputs[:300], classes[:300])
     odds = np.exp(forest_of(booster).scores(inputs))
     assert odds / odds.sum(axis=1, keepdims=True) == pytest.approx(booster.predict_proba(inputs))
+
+
+def test_trees_split_at_values_and_not_at_the_numbers_of_their_bins():
+    random = np.random.default_rng(0)
+    inputs = np.column_stack([random.uniform(500, 600, 2000), random.integers(3, size=2000) / 10, [np.nan] * 2000])
+    inputs[:200, 0] = np.nan
+    classes = np.where(inputs[:, 1] > 0.15, 2, ~(inputs[:, 0] < 570))
+    forest = fit_forest(inputs, classes, random.uniform(0.5, 2, 2000), 120)
+    unseen = np.array([[0, 0, 1], [565, 0.14, 1], [575, 0.14, 1], [np.nan, 0, 1], [565, 0.16, 1]])
+    assert forest.scores(unseen).argmax(axis=1).tolist() == [0, 0, 1, 1, 2]
 
 
 def test_labels_outweigh_the_rules_for_someone_else():

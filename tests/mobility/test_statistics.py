@@ -4,11 +4,13 @@ from itertools import combinations
 import numpy as np
 import psycopg
 import pytest
+import shapely
 from geographiclib.geodesic import Geodesic
 from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Proj
 from scipy.optimize import curve_fit
+from scipy.spatial.distance import pdist
 
 from wayfix_udfs.mobility.statistics import compare_decay, fit_decay, spread
 
@@ -25,6 +27,17 @@ def test_the_spread_of_a_square_and_a_far_place(db, origin):
     assert row.diameter_m == pytest.approx(19_000, rel=1e-5)
     assert row.area_of_influence_m2 == pytest.approx(1e6 + 4 * 1000 * 100 + np.pi * 100**2, rel=1e-3)
     assert row.drawn == pytest.approx(row.area_of_influence_m2, rel=0.01)
+
+
+@pytest.mark.parametrize(("n_points", "width_m"), [(1, 0), (50, 0), (500, 2000)])
+def test_the_spread_of_one_spot_a_line_and_a_cloud(db, n_points, width_m):
+    points = np.random.default_rng(0).normal(0, [3000, width_m], (n_points, 2))
+    lons, lats = Proj(proj="aeqd", lon_0=5, lat_0=52, ellps="WGS84")(*points.T.tolist(), inverse=True)
+    query = "select *, st_area(area_of_influence) as drawn from wayfix.measure_spread(%s, %s, share => 1)"
+    row = db.row(query, lons, lats)
+    assert row.diameter_m == pytest.approx(pdist(points).max(initial=0), rel=1e-5)
+    area_m2 = shapely.multipoints(points).convex_hull.buffer(150, quad_segs=18).area
+    assert (row.area_of_influence_m2, row.drawn) == pytest.approx((area_m2, area_m2), rel=2e-3)
 
 
 @given(st.lists(st.tuples(st.floats(-20, 20), st.floats(30, 60)), min_size=1, max_size=12))

@@ -10,7 +10,7 @@ from scipy import stats
 
 from tests.tracks import MONDAY_NOON_S, drawn
 from wayfix_udfs.packed import pack_track, unpack_track
-from wayfix_udfs.privacy import defences, unicity
+from wayfix_udfs.privacy import defences, homes, unicity
 
 WGS84 = Geod(ellps="WGS84")
 TRACK = "st_geomfromwkb(%s, 4326)"
@@ -206,6 +206,17 @@ def test_each_finder_follows_its_own_rule_in_local_time(db, origin, utc_offset_h
     east_m = {finder: shifts_m(np.array([origin]), np.array([[lon, lat]]))[0, 0] for finder, lon, lat in found}
     expected = {"last_destination": 0, "best_time": 0, "weighted_median": 3000, "largest_cluster": -2000}
     assert east_m == pytest.approx(expected, abs=20)
+
+
+@given(st.lists(st.tuples(st.floats(-80, 80), st.floats(-1e-9, 1e-9), st.integers(1, 9)), min_size=1, max_size=40))
+def test_medians_are_those_of_sorting(rows):
+    positions, counts = np.array(rows)[:, :2], np.array(rows)[:, 2]
+    repeated = np.sort(positions.repeat(counts.astype(int), axis=0), axis=0)
+    for weights, (lon, lat) in (
+        (None, np.median(positions, axis=0)),
+        (counts.copy(), repeated[(len(repeated) - 1) // 2]),
+    ):
+        assert homes._median(positions, weights) == (pytest.approx(lon, abs=1e-12), lat)
 
 
 def test_unicity_is_the_chance_that_no_other_subject_fits():

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.toolbox.planes import GEOD, Plane
+from wayfix_udfs.earth import earth_centred
+from wayfix_udfs.trajectories import alignment, similarity
 
 FUNCTIONS = ["dtw_m", "frechet_m", "lcss_similarity", "lockstep_m"]
 POINTS = st.lists(st.tuples(st.integers(-500, 500), st.integers(-500, 500)), min_size=2, max_size=12)
@@ -48,6 +50,15 @@ def test_measures_match_their_definitions(db, plane, first_m, second_m):
 def test_distant_lines_are_measured_along_the_surface(db, plane, reach_m, tolerance):
     lines_m = np.random.default_rng(0).uniform(-reach_m, reach_m, (2, 40, 2))
     assert measured(db, plane, *lines_m, reach_m) == approx(by_definition(plane, *lines_m, reach_m), rel=tolerance)
+
+
+@pytest.mark.parametrize("cells_at_once", [1, 9, 30])
+def test_an_alignment_goes_on_where_it_paused(plane, monkeypatch, cells_at_once):
+    monkeypatch.setattr(alignment, "_CELLS_AT_ONCE", cells_at_once)
+    first_m, second_m = (np.random.default_rng(n).uniform(-200, 200, (n, 2)) for n in (9, 12))
+    lines = [similarity.Line(earth_centred(*plane.degrees(points))) for points in (first_m, second_m)]
+    dtw, frechet, lcss = (similarity.distance(*lines, measure, 150) for measure in ("dtw", "frechet", "lcss"))
+    assert (dtw, frechet, 1 - lcss) == approx(by_definition(plane, first_m, second_m, 150), rel=1e-6)
 
 
 def test_a_matrix_matches_geos_and_numpy(db, plane):

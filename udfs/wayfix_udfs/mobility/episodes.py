@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility import silences, stays
 from wayfix_udfs.mobility.flips import with_implied_radii
-from wayfix_udfs.mobility.jumps import MIN_JUMP_M, UNRELATED_AFTER_S, find_jumps
+from wayfix_udfs.mobility.jumps import MIN_JUMP_M, UNRELATED_AFTER_S, are_jumps
 from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT, long_steps
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 
@@ -42,7 +42,7 @@ class Episodes:
         )
         limits = MIN_JUMP_M, min(min_gap_s, UNRELATED_AFTER_S)
         long = long_steps(track, *limits)
-        self.jumps = find_jumps(track, long, max_speed_mps)
+        self.jumps = are_jumps(track, long, max_speed_mps).nonzero()[0]
         if len(self.jumps):
             track = np.delete(track, self.jumps, axis=0)
             long = long_steps(track, *limits)

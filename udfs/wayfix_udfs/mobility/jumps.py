@@ -7,7 +7,7 @@ it. A train or a flight has no such runs: it is as fast before and after each st
 import numpy as np
 from numba import njit
 
-from wayfix_udfs.arrays import Ints
+from wayfix_udfs.arrays import Bools, Ints
 from wayfix_udfs.mobility.steps import between_m, least_speed_mps, may_exceed
 from wayfix_udfs.packed import TIME, Floats
 
@@ -45,6 +45,7 @@ def _find_cuts(track: Floats, long_steps: Ints, max_speed_mps: float) -> list[tu
     return cuts
 
 
+@njit(cache=True)
 def _is_excursion(track: Floats, way_out: tuple[int, int], way_back: tuple[int, int], max_speed_mps: float) -> bool:
     (first, kind_out), (after, kind_back) = way_out, way_back
     if OPEN in (kind_out, kind_back) or least_speed_mps(track, first - 1, after) > max_speed_mps:
@@ -56,10 +57,11 @@ def _is_excursion(track: Floats, way_out: tuple[int, int], way_back: tuple[int, 
     return is_brief and between_m(track, first - 1, after) < shorter_jump_m / 2
 
 
-def find_jumps(track: Floats, long_steps: Ints, max_speed_mps: float) -> Ints:
-    """The positions, in a track ordered by time, of the fixes that jump."""
+@njit(cache=True)
+def are_jumps(track: Floats, long_steps: Ints, max_speed_mps: float) -> Bools:
+    """Which fixes of a track ordered by time jump."""
     cuts = _find_cuts(track, long_steps, max_speed_mps)
-    jumps: list[int] = []
+    is_jump = np.zeros(len(track), np.bool_)
     n_trusted = 0  # Fixes in the stretch just before the run being judged.
     run = 0
     while run < len(cuts) - 1:
@@ -69,7 +71,7 @@ def find_jumps(track: Floats, long_steps: Ints, max_speed_mps: float) -> Ints:
             n_beyond = cuts[end + 1][0] - cuts[end][0]
             is_outnumbered = cuts[end][0] - first <= n_trusted + n_beyond
             if n_trusted and is_outnumbered and _is_excursion(track, cuts[run], cuts[end], max_speed_mps):
-                jumps.extend(range(first, cuts[end][0]))
+                is_jump[first : cuts[end][0]] = True
                 n_trusted += n_beyond
                 run = end + 1
                 break
@@ -80,8 +82,8 @@ def find_jumps(track: Floats, long_steps: Ints, max_speed_mps: float) -> Ints:
             elif (kind_in, kind_out) == (IMPOSSIBLE, OPEN):
                 n_witnesses = n_trusted
             if n_fixes < n_witnesses and n_fixes <= MOST_FIXES_JUDGED_FROM_ONE_SIDE:
-                jumps.extend(range(first, after))
+                is_jump[first:after] = True
                 n_fixes = 0
             n_trusted = n_fixes
             run += 1
-    return np.array(jumps, np.int64)
+    return is_jump

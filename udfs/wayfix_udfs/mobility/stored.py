@@ -14,9 +14,9 @@ _PARTS = """
     select
         wayfix.pack(track) as track,
         sum(n_fixes) over (order by day rows between unbounded preceding and unbounded following) as n_in_all,
-        case when (select exists (
-            select from intermediate.int_fixes_doubted where (subject_id, device_id) = ($1, $2)
-        )) then (
+        case when day >= (
+            select min(day) from intermediate.int_fixes_doubted where (subject_id, device_id) = ($1, $2)
+        ) then (
             select array(
                 select place - 1 from unnest(tracks.fix_ids) with ordinality as listed (fix_id, place)
                 where fix_id in (select unnest(doubted.fix_ids))

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from wayfix_udfs.mobility import stays
 from wayfix_udfs.mobility.episodes import Episodes
+from wayfix_udfs.mobility.routines import DAY_S, HOUR_S
 from wayfix_udfs.mobility.zones import time_zone
 from wayfix_udfs.packed import LAT, LON, TIME, Floats
 from wayfix_udfs.privacy.cells import Integers, groups_of
@@ -17,7 +18,6 @@ from wayfix_udfs.privacy.defences import points_of
 
 FINDERS = ("last_destination", "weighted_median", "largest_cluster", "best_time")
 
-DAY_S, HOUR_S = 86_400, 3600
 DAY_ENDS_H = 3
 CLUSTER_RADIUS_M = 50.0
 AT_HOME_M = 100.0

@@ -6,13 +6,18 @@ import numpy as np
 from scipy import sparse
 
 from wayfix_udfs.arguments import require_between
+from wayfix_udfs.arrays import distinct
 from wayfix_udfs.packed import Floats
-from wayfix_udfs.privacy.cells import Integers, groups_of
+from wayfix_udfs.privacy.cells import Integers
 from wayfix_udfs.privacy.defences import MAX_INTERVAL_S, MAX_STRENGTH_M, Visits
 
 MAX_POINTS = 10
 _DRAWS_IN_ALL, _MOST_DRAWS_PER_TRACK = 5000, 100
 _DRAWS_AT_ONCE = 500  # Each may fit every subject, as in a stadium.
+
+
+def _ranks(values: Integers) -> Integers:
+    return np.unique(values, return_inverse=True)[1]
 
 
 def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0) -> Floats:
@@ -23,9 +28,9 @@ def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_P
     shares = np.zeros((len(subjects), n_points))
     if not len(visits.rows):
         return shares
-    points = groups_of(visits.cells, visits.windows)[0]
-    firsts = groups_of(visits.owners, points)[1]
-    points, owners = points[firsts], visits.owners[firsts]
+    windows = (visits.windows - visits.windows.min()).astype(np.int64)
+    points = _ranks(_ranks(visits.cells) * (windows.max() + 1) + windows)
+    owners, points = np.divmod(distinct(visits.owners * len(points) + points), len(points))
     was_there = sparse.csr_array((np.ones(len(points), bool), (points, subjects[owners])))
 
     tracks, starts, counts = np.unique(owners, return_index=True, return_counts=True)
