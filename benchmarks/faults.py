@@ -18,7 +18,7 @@ import psycopg
 
 from benchmarks import fleet
 from benchmarks.harness import WAYFIX, Bench, environment_of
-from wayfix.demo import Files, write_experiment
+from wayfix.demo import Files
 from wayfix.workspace import Workspace
 
 LOAD_KILLS, BUILD_KILLS = 4, 6  # in each round
@@ -190,7 +190,7 @@ def _under_kills(bench: Bench, truth: Files, town: list[Path], batches: list[Pat
 
 
 def run(bench: Bench) -> None:
-    truth, town = write_experiment(bench.scratch), fleet.write_town(bench.scratch)
+    truth, town = fleet.write_ground_truth(bench.scratch), fleet.write_town(bench.scratch)
     n_rounds = -(-bench.sized(100) // (LOAD_KILLS + BUILD_KILLS))
     batches = [_write_batch(bench.scratch / f"batch-{number}", number) for number in range(max(n_rounds, 2))]
     _under_kills(bench, truth, town, batches[:n_rounds])

@@ -32,8 +32,13 @@ def write_town(folder: Path) -> list[Path]:
     return [folder / "roads.csv", folder / "towers.csv"]
 
 
-def load_ground_truth(workspace: Workspace, experiment: demo.Files) -> None:
+def write_ground_truth(folder: Path) -> demo.Files:
     """The demo's experiment, so that there is an error model to apply to every fix."""
+    (folder / "truth").mkdir()
+    return demo.write_experiment(folder / "truth")
+
+
+def load_ground_truth(workspace: Workspace, experiment: demo.Files) -> None:
     with workspace.connect() as connection:
         demo.load_simulated(connection, experiment)
 
@@ -42,7 +47,7 @@ def commuter_fixes(number: int, n_fixes: int) -> pd.DataFrame:
     life = simulate_life(number, days=-(-n_fixes * INTERVAL_S // 86_400) + 1)
     life.knots = [(at, *(np.round(np.array(spot) / BLOCK_M) * BLOCK_M)) for at, *spot in life.knots]
     fixes = logger_fixes(life, number, INTERVAL_S)[:n_fixes].round({"lon": 7, "lat": 7})
-    return fixes.assign(subject=f"person-{number}", device=f"phone-{number}", accuracy_m=12)
+    return fixes.assign(subject=f"person-{number}", device=f"commuter-{number}", accuracy_m=12)
 
 
 def write_fixes(fixes: pd.DataFrame, path: Path) -> Path:

@@ -16,12 +16,12 @@ from benchmarks.harness import Bench
 from wayfix.access import role_url
 from wayfix.dashboards.definition import read_dashboards
 from wayfix.dashboards.queries import opening_queries
-from wayfix.demo import write_experiment
+from wayfix.demo import Files
 from wayfix.workspace import Workspace
 
 FIXES_PER_SUBJECT = 100_000
 MEMORY_BYTES = 8 * 10**9
-ONE_DAY = "select * from analytics.fixes where device = 'phone-0' and fixed_at between '2024-03-12' and '2024-03-13'"
+ONE_DAY = "select * from analytics.fixes where device = 'commuter-0' and fixed_at between '2024-03-12' and '2024-03-13'"
 
 
 def _memory_bytes(workspace: Workspace) -> int:
@@ -81,15 +81,15 @@ def _time_reads(bench: Bench, workspace: Workspace) -> None:
         }
         views = login.execute("select viewname from pg_views where schemaname = 'reporting'").fetchall()
         view_ms, view = max((_milliseconds(login, f"table reporting.{view} limit 10000"), view) for (view,) in views)
-        day = "select * from reporting.day_fixes where device = 'phone-7' and day = '2024-03-20'"
+        day = "select * from reporting.day_fixes where device = 'commuter-7' and day = '2024-03-20'"
         bench.record("One device's day with its radii", f"{_milliseconds(login, day):.0f} ms", "100 ms")
     bench.record("Slowest dashboard query", "{:.0f} ms ({}: {})".format(*max(charts)), "1 s")
     bench.record("Slowest reporting view, to 10,000 rows", f"{view_ms:.0f} ms ({view})", "1 s")
 
 
-def _measure(bench: Bench, files: list[Path], next_day: Path, n_fixes: int) -> None:
+def _measure(bench: Bench, truth: Files, files: list[Path], next_day: Path, n_fixes: int) -> None:
     with bench.workspace() as workspace:
-        fleet.load_ground_truth(workspace, write_experiment(bench.scratch))
+        fleet.load_ground_truth(workspace, truth)
         with _measured(bench, workspace, f"{n_fixes:,} fixes: load"):
             bench.wayfix(workspace, "load", *files)
         with _measured(bench, workspace, f"{n_fixes:,} fixes: build"):
@@ -107,6 +107,7 @@ def _measure(bench: Bench, files: list[Path], next_day: Path, n_fixes: int) -> N
 def run(bench: Bench) -> None:
     """`--scale 0.1` stops at 10 million."""
     files = [*fleet.write_town(bench.scratch), bench.scratch / "fixes"]
+    truth = fleet.write_ground_truth(bench.scratch)
     later = fleet.commuter_fixes(0, FIXES_PER_SUBJECT + 2880)[FIXES_PER_SUBJECT:]
     next_day = fleet.write_fixes(later, bench.scratch / "next.csv")
     # What the benchmark holds, the system cannot use to cache the database.
@@ -116,4 +117,4 @@ def run(bench: Bench) -> None:
     for n_subjects in (n for n in (10, 100, 1000) if n <= bench.sized(1000)):
         fleet.write_commuters(bench.scratch / "fixes", range(n_written, n_subjects), FIXES_PER_SUBJECT)
         n_written = n_subjects
-        _measure(bench, files, next_day, n_subjects * FIXES_PER_SUBJECT)
+        _measure(bench, truth, files, next_day, n_subjects * FIXES_PER_SUBJECT)
