@@ -9,6 +9,7 @@ down_revision = "0007"
 def upgrade() -> None:
     op.execute("""
         drop function if exists wayfix._input_versions, wayfix._network_version, wayfix._packed_routes, wayfix._match;
+        drop function if exists wayfix._packed_links(text, float8[]);
         drop table wayfix.built_versions;
         create table wayfix.built_versions (
             relation text primary key references wayfix.built_relations on delete cascade,
