@@ -90,6 +90,7 @@ comment on function wayfix.traclus is
 $$Stretches that at least min_lines tracks have in common, the largest first (Lee, Han and Whang, 2007). Tracks are cut
 as by simplify_track_mdl, and the segments clustered by DBSCAN on the sum of perpendicular, parallel and angular
 distance. Opposite directions stay apart. The representative is NULL where min_lines segments never run side by side.
+Time grows with the square of the segments in one place; over 10^11 pairs of nearby ends are refused.
 Example:
 select track_numbers, st_astext(representative, 4)
 from wayfix.traclus(array[

@@ -4,6 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import ECCENTRICITY_SQUARED, SEMI_MAJOR_AXIS_M
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import MEAN_RADIUS_M
@@ -11,6 +12,7 @@ from wayfix_udfs.surface import MEAN_RADIUS_M
 Vector = tuple[float, float, float]
 
 SHALLOW_CHORD_M = 10_000.0
+_POINTS_AT_ONCE = 10_000_000  # A query can be cancelled only between calls of a kernel.
 
 
 @numba.njit
@@ -52,16 +54,27 @@ def furthest(points: Floats, times: Floats, start: int, end: int) -> tuple[int, 
     return worst, 2 * MEAN_RADIUS_M * np.arcsin(min(np.sqrt(worst_squared) / (2 * MEAN_RADIUS_M), 1.0))
 
 
-@numba.njit(cache=True)
 def douglas_peucker_points(points: Floats, times: Floats, tolerance_m: float) -> NDArray[np.bool_]:
-    is_kept = np.zeros(len(points), np.bool_)
+    is_kept, start = np.zeros(len(points), np.bool_), 0
     is_kept[0] = is_kept[-1] = True
-    stretches = [(0, len(points) - 1)]
-    while stretches:
-        start, end = stretches.pop()
-        cut, error_m = furthest(points, times, start, end)
-        if error_m > tolerance_m:
-            is_kept[cut] = True
-            stretches.append((start, cut))
-            stretches.append((cut, end))
+    following = np.full(len(points), len(points) - 1)
+    while start < len(points) - 1:
+        start = _cut_from(points, times, tolerance_m, is_kept, following, start)
     return is_kept
+
+
+@numba.njit(cache=True)
+def _cut_from(
+    points: Floats, times: Floats, tolerance_m: float, is_kept: NDArray[np.bool_], following: Ints, start: int
+) -> int:
+    """Gives the vertex up to which all is settled. `following` links each kept vertex to the next."""
+    n_measured = 0
+    while start < len(points) - 1 and n_measured < _POINTS_AT_ONCE:
+        end = following[start]
+        cut, error_m = furthest(points, times, start, end)
+        n_measured += end - start
+        if error_m > tolerance_m:
+            is_kept[cut], following[start], following[cut] = True, cut, end
+        else:
+            start = end
+    return start

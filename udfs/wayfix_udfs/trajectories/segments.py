@@ -11,6 +11,8 @@ Integers = NDArray[np.int64]
 NOISE = -1
 MAX_CHORD_POINTS = 1_000  # each extension measures the whole chord again
 MAX_CHORD_M = 20_000.0  # a longer one runs so far underground that it misses its track
+# A query can be cancelled only between calls of a kernel.
+_POINTS_AT_ONCE, _PAIRS_AT_ONCE = 20_000, 10_000_000
 
 
 @numba.njit(inline="always")
@@ -35,13 +37,19 @@ def separation(points: Floats, a: int, b: int, c: int, d: int) -> tuple[float, f
     return perpendicular, parallel, angular
 
 
-@numba.njit(cache=True)
 def characteristic_points(points: Floats, bias_bits: float) -> NDArray[np.bool_]:
     """Extends a chord until describing the track by it takes more bits than the track itself, plus the bias."""
     is_kept = np.zeros(len(points), np.bool_)
     is_kept[:1] = is_kept[-1:] = True
-    start, end = 0, 2
-    while end < len(points):
+    start = 0
+    for end in range(2, len(points), _POINTS_AT_ONCE):
+        start = _extend(points, bias_bits, is_kept, start, end, min(end + _POINTS_AT_ONCE, len(points)))
+    return is_kept
+
+
+@numba.njit(cache=True)
+def _extend(points: Floats, bias_bits: float, is_kept: NDArray[np.bool_], start: int, first: int, stop: int) -> int:
+    for end in range(first, stop):
         chord_m = np.sqrt(_dot(points, start, end, start, end))
         excess_bits = np.log2(max(chord_m, 1.0))
         for i in range(start, end):
@@ -51,8 +59,7 @@ def characteristic_points(points: Floats, bias_bits: float) -> NDArray[np.bool_]
         if excess_bits > bias_bits or end - start > MAX_CHORD_POINTS or chord_m > MAX_CHORD_M:
             start = end - 1
             is_kept[start] = True
-        end += 1
-    return is_kept
+    return start
 
 
 @numba.njit(inline="always")
@@ -63,7 +70,6 @@ def _is_near(ends: Floats, lengths: Floats, first: int, second: int, epsilon_m: 
     return perpendicular + parallel + angular <= epsilon_m
 
 
-@numba.njit(cache=True)
 def dbscan(
     ends: Floats, lengths: Floats, by_cell: Integers, spans: Integers, cells: Integers, epsilon_m: float, min_lines: int
 ) -> Integers:
@@ -72,36 +78,63 @@ def dbscan(
     The segments that can be near an end e are by_cell[low:high] for each (low, high) of spans[cells[e]]. No list of
     neighbours is kept, so that memory does not grow with density.
     """
-    n = len(lengths)
-    labels, seen_from = np.full(n, NOISE), np.full(n, -1)
-    queue, found = np.empty(n, np.int64), np.empty(n, np.int64)
-    n_clusters = 0
-    for seed in range(n):
-        if labels[seed] != NOISE:
-            continue
-        queue[0], head, tail = seed, 0, 1
-        while head < tail:
-            segment = queue[head]
-            head += 1
-            n_near, n_found = 0, 0
-            for end in range(2 * segment, 2 * segment + 2):
-                for span in range(spans.shape[1]):
-                    for k in range(spans[cells[end], span, 0], spans[cells[end], span, 1]):
-                        other = by_cell[k]
-                        if (n_near >= min_lines and labels[other] != NOISE) or seen_from[other] == segment:
-                            continue
-                        seen_from[other] = segment
-                        if other == segment or _is_near(ends, lengths, segment, other, epsilon_m):
-                            n_near += 1
-                            if labels[other] == NOISE:
-                                found[n_found] = other
-                                n_found += 1
-            if n_near >= min_lines:
-                for other in found[:n_found]:
-                    labels[other] = n_clusters
-                    # Earlier seeds that are still noise are known not to be cores.
-                    if other > seed:
-                        queue[tail] = other
-                        tail += 1
-        n_clusters += labels[seed] != NOISE
+    labels, seen_from, queue, found = np.full((4, len(lengths)), NOISE)
+    progress = 0, 0, 0, 0
+    while progress[0] < len(lengths):
+        progress = _grow(
+            ends, lengths, by_cell, spans, cells, epsilon_m, min_lines, labels, seen_from, queue, found, progress
+        )
     return labels
+
+
+@numba.njit(cache=True)
+def _grow(
+    ends: Floats,
+    lengths: Floats,
+    by_cell: Integers,
+    spans: Integers,
+    cells: Integers,
+    epsilon_m: float,
+    min_lines: int,
+    labels: Integers,
+    seen_from: Integers,
+    queue: Integers,
+    found: Integers,
+    progress: tuple[int, int, int, int],
+) -> tuple[int, int, int, int]:
+    seed, head, tail, n_clusters = progress
+    n_pairs = 0
+    while seed < len(lengths) and n_pairs < _PAIRS_AT_ONCE:
+        if head == tail:
+            if labels[seed] != NOISE:
+                seed += 1
+                continue
+            queue[0], head, tail = seed, 0, 1
+        segment = queue[head]
+        head += 1
+        n_near, n_found = 0, 0
+        for end in range(2 * segment, 2 * segment + 2):
+            for span in range(spans.shape[1]):
+                low, high = spans[cells[end], span, 0], spans[cells[end], span, 1]
+                n_pairs += high - low
+                for k in range(low, high):
+                    other = by_cell[k]
+                    if (n_near >= min_lines and labels[other] != NOISE) or seen_from[other] == segment:
+                        continue
+                    seen_from[other] = segment
+                    if other == segment or _is_near(ends, lengths, segment, other, epsilon_m):
+                        n_near += 1
+                        if labels[other] == NOISE:
+                            found[n_found] = other
+                            n_found += 1
+        if n_near >= min_lines:
+            for other in found[:n_found]:
+                labels[other] = n_clusters
+                # Earlier seeds that are still noise are known not to be cores.
+                if other > seed:
+                    queue[tail] = other
+                    tail += 1
+        if head == tail:
+            n_clusters += labels[seed] != NOISE
+            seed += 1
+    return seed, head, tail, n_clusters

@@ -17,6 +17,7 @@ MIN_SEGMENT_M = 0.01
 # The distance is no metric, but two segments within epsilon have ends within (1 + sqrt 2) / 2 epsilon of each other.
 REACH_IN_EPSILONS = 1.21
 MIN_CELL_M = 10.0
+MAX_END_PAIRS = 10**11  # a few minutes
 _CELLS_PER_AXIS = 2**21
 _LINESTRING, _MULTILINESTRING = 2, 5
 _SEGMENT_WKB = np.dtype([("order", "u1"), ("type", "<u4"), ("n_points", "<u4"), ("coordinates", "<f8", (2, 2))])
@@ -74,6 +75,11 @@ def cluster_segments(segments: Floats, epsilon_m: float, min_lines: int) -> Inte
     # The 27 cells around one are nine runs of three consecutive keys.
     middles = occupied[:, None] + np.array(list(itertools.product((-1, 0, 1), repeat=2))) @ strides[:2]
     spans = np.searchsorted(keys[order], np.stack([middles - 1, middles + 2], axis=-1))
+    if (n_pairs := int(np.diff(spans).sum(axis=(1, 2))[cells].sum())) > MAX_END_PAIRS:
+        raise ValueError(
+            f"the segments' ends make {n_pairs:,} pairs near each other, and the limit is {MAX_END_PAIRS:,}: "
+            "use fewer tracks, a smaller epsilon_m or more bias_bits"
+        )
     return dbscan(ends, _lengths(segments), order // 2, spans, cells, float(epsilon_m), min_lines)
 
 
