@@ -40,7 +40,7 @@ returns table (
     n_earlier_trips integer, is_new boolean, n_fitted_on integer, method text, fraction float8, lon float8, lat float8,
     probability float8, true_rank integer
 )
-language plpython3u stable strict parallel unsafe
+language plpython3u stable strict parallel unsafe cost 1000000
 as $$
 from wayfix_udfs import wrapping
 from wayfix_udfs.destinations import builds
@@ -52,9 +52,19 @@ returns table (
     left_s float8, arrived_s float8, stayed_s float8, n_earlier_visits integer, is_new boolean, n_fitted_on integer,
     method text, lon float8, lat float8, probability float8, true_rank integer, arrival_s float8[], stay_s float8[]
 )
-language plpython3u stable strict parallel unsafe
+language plpython3u stable strict parallel unsafe cost 1000000
 as $$
 from wayfix_udfs import wrapping
 from wayfix_udfs.destinations import builds
 return wrapping.call(plpy, builds.visit_backtests, plpy, stays, markov_orders)
+$$;
+
+-- PL/Python runs each query in a subtransaction, which a parallel worker may start only from PostgreSQL 17 on.
+do $$
+begin
+    if current_setting('server_version_num')::integer >= 170000 then
+        alter function wayfix._backtest_trips parallel safe;
+        alter function wayfix._backtest_visits parallel safe;
+    end if;
+end
 $$;

@@ -44,13 +44,15 @@ def packed_history(
 
 
 def fitted(plpy: Any) -> str | None:
-    return plain_json.dumps({"parameters": fit_eras(stored.training_histories(plpy), stored.ground(plpy.execute))})
+    return plain_json.dumps(
+        {"parameters": fit_eras(stored.training_histories(plpy), stored.built_ground(plpy.execute))}
+    )
 
 
 def trip_backtests(
     plpy: Any, trips: bytes, stages: bytes, is_wanted: list[bool], tries_each_term: bool
 ) -> list[TripRow]:
-    eras, ground = stored.model(plpy.execute).trips, stored.shared_ground(plpy.execute)
+    eras, ground = stored.model(plpy.execute).trips, stored.built_ground(plpy.execute)
     return list(backtest_trips(History.unpacked(trips, stages, None), is_wanted, eras, ground, tries_each_term))
 
 

@@ -35,14 +35,17 @@ def model(ask: Ask) -> Model:
     return _parsed[name]
 
 
-def ground(ask: Ask) -> Ground:
+def ground(ask: Ask, can_route: bool = True) -> Ground:
+    """Times are stored from all cells that the built trips have entered, so only other tracks need routing."""
+
     def read_cover(cells: list[int]) -> tuple[list[int], list[str], list[float]]:
         (row,) = ask(f"select * from wayfix._cell_cover('{{{str(cells)[1:-1]}}}')")
         return row["cells"] or [], row["covers"] or [], row["shares"] or []
 
     def read_times(cell: int) -> tuple[list[int], list[float]]:
         rows = ask(f"select * from intermediate.int_cells_timed where cell = {cell:d}")
-        rows = rows or ask(f"select * from wayfix._time_cells(array[{cell:d}])")
+        if can_route and not rows:
+            rows = ask(f"select * from wayfix._time_cells(array[{cell:d}])")
         return (rows[0]["destinations"], rows[0]["times_s"]) if rows else ([], [])
 
     (maps,) = ask(
@@ -52,12 +55,12 @@ def ground(ask: Ask) -> Ground:
     return Ground(read_cover if maps["has_cover"] else None, read_times if maps["has_roads"] else None)
 
 
-def shared_ground(ask: Ask) -> Ground:
-    """One for all calls of a statement, so that each device does not read the same maps again."""
+def built_ground(ask: Ask) -> Ground:
+    """For the built trips. One serves all calls of a statement, so that each device does not read the maps again."""
     statement = ask("select statement_timestamp() as started_at")[0]["started_at"]
     if statement not in _grounds:
         _grounds.clear()
-        _grounds[statement] = ground(ask)
+        _grounds[statement] = ground(ask, can_route=False)
     return _grounds[statement]
 
 

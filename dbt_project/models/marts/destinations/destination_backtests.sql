@@ -1,16 +1,26 @@
-{{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id', 'started_at']}]) }}
+{{ config(refill_by='device', in_parallel=true, indexes=[{'columns': ['subject_id', 'device_id', 'started_at']}]) }}
 
 -- wayfix._backtest_trips also reads {{ ref('int_cells_covered') }} and {{ ref('int_cells_timed') }}.
-with backtests as materialized (
+-- Only in the select list does the planner count its cost for each device, and share the devices among workers.
+with replays as (
     select
-        tried.*,
-        histories.trip_ids[tried.n_earlier_trips + 1] as trip_id
-    from {{ ref('int_histories_packed') }} as histories
-    cross join
-        lateral wayfix._backtest_trips(
+        histories.device_id,
+        wayfix._backtest_trips(
             histories.trips, histories.stages, histories.is_backtested, {{ setting('backtest_each_term') }}::boolean
         ) as tried
-    where not histories.is_reference and true = any(histories.is_backtested) and {{ is_stale('histories') }}
+    from {{ ref('int_histories_packed') }} as histories
+    where
+        not histories.is_reference
+        and array_position(histories.is_backtested, true) is not null
+        and {{ is_stale('histories') }}
+),
+
+backtests as materialized (
+    select
+        (replays.tried).*,
+        histories.trip_ids[(replays.tried).n_earlier_trips + 1] as trip_id
+    from replays
+    inner join {{ ref('int_histories_packed') }} as histories on replays.device_id = histories.device_id
 )
 
 select

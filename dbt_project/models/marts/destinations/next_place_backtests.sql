@@ -1,7 +1,16 @@
-{{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id', 'left_at']}]) }}
+{{ config(refill_by='device', in_parallel=true, indexes=[{'columns': ['subject_id', 'device_id', 'left_at']}]) }}
+
+-- Only in the select list does the planner count the call's cost for each device, and share them among workers.
+with replays as (
+    select
+        {{ device_columns('histories') }},
+        wayfix._backtest_visits(histories.stays, {{ setting('markov_orders') }}::integer[]) as visit
+    from {{ ref('int_histories_packed') }} as histories
+    where not histories.is_reference and histories.n_stays > 2 and {{ is_stale('histories') }}
+)
 
 select
-    {{ device_columns('histories') }},
+    {{ device_columns('tried') }},
     to_timestamp(tried.left_s) as left_at,
     to_timestamp(tried.arrived_s) as arrived_at,
     tried.stayed_s,
@@ -20,6 +29,9 @@ select
     tried.n_earlier_visits,
     tried.n_fitted_on,
     (select version from {{ ref('destination_model') }}) as model_version
-from {{ ref('int_histories_packed') }} as histories
-cross join lateral wayfix._backtest_visits(histories.stays, {{ setting('markov_orders') }}::integer[]) as tried
-where not histories.is_reference and histories.n_stays > 2 and {{ is_stale('histories') }}
+from (
+    select
+        *,
+        (visit).*
+    from replays
+) as tried
