@@ -26,7 +26,7 @@ from wayfix_udfs.packed import Floats
 _PORTO_TARGETS = {1: "0.2%", 6: "0.3%", 30: "1.5%", 60: "5.2%"}
 _SEATTLE_TARGETS = {1: "0.1%", 30: "0.5%", 60: "", 90: ""}
 _KUBICKA_MARGIN_M = 300
-_PEER_DRIVES = 250
+_PEER_DRIVES = {"Valhalla": 100, "fastmm": 100, "OSRM": 250}
 _SCORED_DRIVES = 100
 _NETWORK = ("analytics.road_edges", "intermediate.int_junctions_split", "analytics.road_links")
 
@@ -166,10 +166,10 @@ def _store_drives(bench: Bench, workspace: Workspace, links: Sequence[Link]) -> 
 def _speed(
     bench: Bench, workspace: Workspace, pbf: Path, links: Sequence[Link], fresh: dict[str, Journey]
 ) -> Iterator[Row]:
-    sample = list(fresh.values())[:_PEER_DRIVES]
+    samples = {name: list(fresh.values())[:count] for name, count in _PEER_DRIVES.items()}
     job = {"pbf": str(pbf), "reach_m": 2000, "links": [[*link[:2], link[3].tolist()] for link in links]}
     peers = {}
-    for name in ("Valhalla", "fastmm", "OSRM"):
+    for name, sample in samples.items():
         # At 1 s two of them are both faster and more accurate on every tenth fix. Their rates count all fixes.
         batches = [_batch(sample, s, 10 if s == 1 and name != "Valhalla" else s) for s in _PORTO_TARGETS]
         peers[name] = dict(zip(_PORTO_TARGETS, _peer(bench, name, [job | {"batches": batches}])[0], strict=True))
@@ -188,10 +188,12 @@ def _speed(
             cold_s = network_s + matching_s(f"{period_s}s-other-%")
             rate = n_fixes[-1] / matching_s(f"{period_s}s-fresh-%")
             scored = dict(list(timed.items())[:_SCORED_DRIVES])
-            rates = {name: n_fixes[len(sample) - 1] / each[period_s]["matching_s"] for name, each in peers.items()}
+            rates = {
+                name: n_fixes[len(samples[name]) - 1] / each[period_s]["matching_s"] for name, each in peers.items()
+            }
             for name, each in peers.items():
                 mismatch = _pooled(_scored(list(scored.values()), each[period_s]["routes"]))
-                label = f"{len(sample)} simulated drives at {period_s} s, {name}: fixes/s; mismatch"
+                label = f"{len(samples[name])} simulated drives at {period_s} s, {name}: fixes/s; mismatch"
                 yield label, f"{rates[name]:,.0f}; {mismatch}", ""
             best = max(rates, key=rates.__getitem__)
             label = f"{len(fresh):,} simulated drives at {period_s} s, wayfix"
