@@ -43,6 +43,9 @@ set jit = off
 rows 10000
 as $$
 #variable_conflict use_column
+declare
+    -- As a subquery it would keep wayfix._pace from being inlined.
+    prior_s constant float8 := (select sums.prior_s from intermediate.int_driving_times_summed as sums limit 1);
 begin
     return query
     with entries as (
@@ -72,7 +75,7 @@ begin
         own.road_id, own.is_forward,
         wayfix._pace(
             own.slot_s, own.slot_free_s, own.week_s, own.week_free_s, whole.slot_s, whole.slot_free_s,
-            whole.week_s, whole.week_free_s, (select prior_s from intermediate.int_driving_times_summed limit 1)
+            whole.week_s, whole.week_free_s, prior_s
         )
     from (select * from sums where road_id <> 0 union all select 0, true, null, null, null, null) as own
     join sums as whole on whole.road_id = 0;
@@ -149,12 +152,13 @@ as $$
     group by source, target
 $$;
 
--- From a JSON list of lists of boxes, which need not be of one length as those of an array must.
+-- From a JSON list of lists of boxes, which need not be of one length as those of an array must. Boxes that
+-- overlap become one, since each costs a search of the index.
 create or replace function wayfix._all_boxes(lists jsonb)
 returns public.geometry[]
 language sql immutable strict parallel safe
 return array(
-    select outline::public.geometry
+    select public.st_envelope(unnest(public.st_clusterintersecting(outline::public.geometry)))
     from jsonb_array_elements(lists) as boxes
     cross join lateral jsonb_array_elements_text(boxes) as outline
 );
