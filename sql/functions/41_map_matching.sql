@@ -68,10 +68,7 @@ $$;
 create or replace function wayfix._network_version()
 returns bigint
 language sql stable parallel safe
-return (
-    select bit_xor(version) from wayfix.built_versions
-    where relation in ('analytics.road_edges', 'intermediate.int_junctions_split')
-);
+return (select version from wayfix.built_versions where relation = 'analytics.road_links');
 
 create or replace function wayfix._recall_routes(
     profile text, wanted integer[], out sources integer[], out trees bytea[]

@@ -271,6 +271,7 @@ def test_incremental_builds_equal_a_full_one_from_an_empty_route_table(town):
     assert row_addresses(town) == town.addresses_before
     incremental = snapshot(town)
     assert all(incremental.values())
+    assert town.value("select count(*) from wayfix.route_trees") > 0
     town.connection.execute("truncate wayfix.route_trees")
     town.run("build", *MODELS, "--full-refresh", "--all-tests")
     assert snapshot(town) == incremental

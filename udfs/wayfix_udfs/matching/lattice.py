@@ -68,8 +68,10 @@ def measure_moves(hops: Hops, keys: KeyPoints, candidates: Candidates, network: 
     row_hop, row_candidate = np.repeat(np.arange(len(counts)), counts), ranges(candidates.starts[hops.start], counts)
     by_source = np.sort(network.head[candidates.link[row_candidate]] << 32 | np.arange(len(row_hop))) & 0xFFFFFFFF
     jitter_m = model.spacing_sigmas * (keys.sigma_m[hops.start] + keys.sigma_m[hops.end])
-    pair, *pairs = _collect_pairs(row_hop[by_source], row_candidate[by_source], hops, jitter_m, candidates, network)
-    return Moves(pair, measure_reaches(Pairs(*pairs), network, model))
+    pair, source, target, limit_s = _collect_pairs(
+        row_hop[by_source], row_candidate[by_source], hops, jitter_m, candidates, network
+    )
+    return Moves(pair, measure_reaches(Pairs(source, target, limit_s), network, model))
 
 
 @njit(cache=True)

@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from wayfix_udfs.arrays import Ints, starts_of
 from wayfix_udfs.matching.model import Model
 from wayfix_udfs.matching.network import Network
 from wayfix_udfs.packed import Floats
 
+_Indexes = NDArray[np.uint32]  # unsigned, which spares a test for negative ones
+
 _REVERSAL_COSINE = -0.9999
-# A kernel cannot be cancelled, so it hands back after this many.
+# A kernel cannot be cancelled, so it hands back after about this many.
 _VERTICES_PER_CALL = 2_000_000
 
 
@@ -39,11 +42,11 @@ class Reaches(NamedTuple):
 
 
 class _Exits(NamedTuple):
-    """The links that leave each vertex. Unsigned indexes spare a test for negative ones."""
+    """The links that leave each vertex."""
 
-    starts: Ints
+    starts: _Indexes
     link: Ints
-    head: Ints
+    head: _Indexes
     cost_s: Floats
 
 
@@ -122,7 +125,7 @@ def _search(
 
 # A binary heap from index 1. Both take its size with the entry in it.
 @njit(cache=True, inline="always")
-def _push(keys: Floats, values: Ints, size: int, key: float, value: int) -> None:
+def _push(keys: Floats, values: _Indexes, size: int, key: float, value: int) -> None:
     slot, one = np.uint64(size), np.uint64(1)
     while slot > one and keys[slot >> one] > key:
         keys[slot], values[slot] = keys[slot >> one], values[slot >> one]
@@ -131,7 +134,7 @@ def _push(keys: Floats, values: Ints, size: int, key: float, value: int) -> None
 
 
 @njit(cache=True, inline="always")
-def _pop(keys: Floats, values: Ints, size: int) -> None:
+def _pop(keys: Floats, values: _Indexes, size: int) -> None:
     key, value, slot, one = keys[size], values[size], np.uint64(1), np.uint64(1)
     while slot << one < np.uint64(size):
         child = slot << one
