@@ -120,7 +120,7 @@ def test_the_incremental_build_equals_a_full_one(built):
         return [built.rows(f"select whole::text from analytics.{mart} as whole order by 1") for mart in MARTS]
 
     incremental = snapshot()
-    built.run("build", "--select", "intermediate.toolbox+", "marts.toolbox", "--exclude", "reporting", "--full-refresh")
+    built.run("build", "--select", "intermediate.toolbox+,+marts.toolbox", "marts.toolbox", "--full-refresh")
     assert snapshot() == incremental
 
 
