@@ -33,7 +33,7 @@ select
     count(*) over () as n, row_number() over (order by fixed_at) as i, fixed_at, lon, lat,
     -40 - wayfix.distance_m(lon, lat, 16.37, 48.21) / 200 as rssi,
     concat(round(lon * 150), ' ', round(lat * 200)) as cell
-from analytics.fixes where device = 'phone-0';
+from analytics.fixes where device = 'commuter-0';
 
 create table each_tenth_fix as select n / 10 as n, i, lon, lat, rssi, cell from each_fix where i % 10 = 0;
 
@@ -85,7 +85,7 @@ from (
 
 create table each_trip as
 select count(*) over () as n, trip_id, track, started_at + (ended_at - started_at) / 2 as halfway_at
-from analytics.trips where device = 'phone-0';
+from analytics.trips where device = 'commuter-0';
 
 create table trip_ends as
 select count(*) as n, array_agg(st_force2d(st_endpoint(track))) as ends from each_trip;
@@ -117,7 +117,7 @@ CALLS = {
         "proximity_position": "lons, lats, rssis",
         **dict.fromkeys(["stillness_by_wifi", "stillness_by_cells"], "times, cells"),
         "stillness_by_acceleration": "times, lons, lats, rssis, '5 minutes'",
-        "find_jumps": "track, 5",
+        "find_jumps": "st_setpoint(track, 9, st_translate(st_pointn(track, 10), 5, 0))",
         "pack_parts": "array[track]",
         "clock_offset": "track, array[track], 60",
         "rate_interval": "hits, array_fill(7, array[n::integer])",
@@ -132,10 +132,10 @@ CALLS = {
         "coarsen_time": "track, '5 minutes'",
         "cloak": "track, lons[1], lats[1]",
         "split_at_mix_zones": "track, st_points(simplified)",
-        "predict_radius": "'phone-0', 0.9",
-        "was_within": "'phone-0', wayfix.circle(lons[1], lats[1], 500), first_at, last_at",
-        "were_together": "'phone-0', 'phone-1'",
-        "likelihood_ratio": "'phone-0', lons[1], lats[1], 16.37, 48.21, first_at, last_at",
+        "predict_radius": "'commuter-0', 0.9",
+        "was_within": "'commuter-0', wayfix.circle(lons[1], lats[1], 500), first_at, last_at",
+        "were_together": "'commuter-0', 'commuter-1'",
+        "likelihood_ratio": "'commuter-0', lons[1], lats[1], 16.37, 48.21, first_at, last_at",
         **dict.fromkeys(["released_fixes", "audit_policy"], "'research'"),
         "forget": "'person-1'",
     },
@@ -164,7 +164,7 @@ CALLS = {
     "trip_ends": {"driving_times": "ends, ends"},
     "last_trip": {
         **dict.fromkeys(
-            ["predict_destination", "predict_destination_cells", "predict_next_place"], "'phone-0', halfway_at"
+            ["predict_destination", "predict_destination_cells", "predict_next_place"], "'commuter-0', halfway_at"
         ),
         "similar_trips": "trip_id",
     },
