@@ -8,16 +8,16 @@ import numba
 import numpy as np
 
 from wayfix_udfs.arguments import require_between, require_positive, timed_track
-from wayfix_udfs.earth import earth_centred
-from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track
+from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats, pack_track, unpack_track
 from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 from wayfix_udfs.trajectories.motion import (
     INITIAL_SPEED_VARIANCE,
     blended_radius_m,
+    fill_in_radii,
     predicted_covariance,
-    radii_m,
     updated_covariance,
 )
+from wayfix_udfs.trajectories.similarity import cartesian
 
 MAX_PLAIN_LATITUDE = 80  # beyond it, a straight course bends too much in degrees
 
@@ -29,32 +29,41 @@ def kalman_track(
 ) -> bytes:
     require_positive(acceleration_mps2=acceleration_mps2, default_radius_m=default_radius_m)
     require_between(0, 1, error_correlation=error_correlation)
-    track = timed_track(wkb).copy()
+    track = unpack_track(wkb).copy()
     if not len(track):
         return pack_track(track)
-    track[:, RADIUS] = radii_m(track, default_radius_m)
+    fill_in_radii(track, float(default_radius_m))
     options = (looks_ahead, float(acceleration_mps2) ** 2, float(error_correlation))
-    if _needs_cartesian(track):
-        points, polar = earth_centred(track[:, LON], track[:, LAT]), track.copy()
+    if _is_plain(track):
+        _estimate(track, *options)
+        _wrap_longitudes(track)
+    else:
+        points, polar = cartesian(timed_track(wkb)), track.copy()
         track[:, :2], polar[:, 0] = points[:, :2], points[:, 2]
         _estimate(track, *options)
         _estimate(polar, *options)
         track[:, LON], track[:, LAT] = geodetic(np.column_stack([track[:, :2], polar[:, 0]]))
-    else:
-        _estimate(track, *options)
-        lon = track[:, LON]
-        if (is_beyond := np.abs(lon) > 180).any():
-            lon[is_beyond] -= np.copysign(360, lon[0])
     return pack_track(track)
 
 
-@numba.njit(cache=True, fastmath=True)
-def _needs_cartesian(track: Floats) -> bool:
-    """Near a pole, or across the antimeridian."""
-    west, east, highest = track[0, LON], track[0, LON], 0.0
+@numba.njit(cache=True)
+def _is_plain(track: Floats) -> bool:
+    """Valid, in order, away from the poles and on one side of the antimeridian."""
+    west, east, before_s = track[0, LON], track[0, LON], track[0, TIME]
     for i in range(len(track)):
-        west, east, highest = min(west, track[i, LON]), max(east, track[i, LON]), max(highest, abs(track[i, LAT]))
-    return highest > MAX_PLAIN_LATITUDE or east - west > 180
+        lon, time_s = track[i, LON], track[i, TIME]
+        if not (abs(lon) <= 360 and abs(track[i, LAT]) <= MAX_PLAIN_LATITUDE and time_s >= before_s):
+            return False
+        west, east, before_s = min(west, lon), max(east, lon), time_s
+    return east - west <= 180 and np.isfinite(before_s - track[0, TIME])
+
+
+@numba.njit(cache=True)
+def _wrap_longitudes(track: Floats) -> None:
+    turn = np.copysign(360, track[0, LON])
+    for i in range(len(track)):
+        if abs(track[i, LON]) > 180:
+            track[i, LON] -= turn
 
 
 @numba.njit(inline="always")

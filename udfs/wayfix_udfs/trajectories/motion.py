@@ -10,9 +10,10 @@ INITIAL_SPEED_VARIANCE = 50.0**2
 MAX_RADIUS_M = 2e7
 
 
-def radii_m(track: Floats, default_radius_m: float) -> Floats:
-    claimed = track[:, RADIUS]
-    return np.minimum(np.where(claimed > 0, claimed, default_radius_m), MAX_RADIUS_M)
+@numba.njit(cache=True)
+def fill_in_radii(track: Floats, default_radius_m: float) -> None:
+    for i in range(len(track)):
+        track[i, RADIUS] = min(track[i, RADIUS] if track[i, RADIUS] > 0 else default_radius_m, MAX_RADIUS_M)
 
 
 @numba.njit(inline="always", error_model="numpy")

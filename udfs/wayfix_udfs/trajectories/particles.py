@@ -14,8 +14,8 @@ from wayfix_udfs.surface import geodetic
 from wayfix_udfs.trajectories.motion import (
     INITIAL_SPEED_VARIANCE,
     blended_radius_m,
+    fill_in_radii,
     predicted_covariance,
-    radii_m,
     updated_covariance,
 )
 
@@ -43,7 +43,7 @@ def particle_track(
     track = timed_track(wkb).copy()
     if not len(track):
         return pack_track(track)
-    track[:, RADIUS] = radii_m(track, default_radius_m)
+    fill_in_radii(track, float(default_radius_m))
     points = np.column_stack([earth_centred(track[:, LON], track[:, LAT]), track[:, RADIUS]])
     # The scale at which the claimed radius holds 68% of a two-dimensional t.
     variances = track[:, RADIUS] ** 2 / (degrees_of_freedom * (0.32 ** (-2 / degrees_of_freedom) - 1))
