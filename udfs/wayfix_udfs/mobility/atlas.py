@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfix_udfs.arrays import distinct
-from wayfix_udfs.mobility.motion import Indices, Motion
+from wayfix_udfs.arrays import Ints, distinct
+from wayfix_udfs.mobility.motion import Motion
 from wayfix_udfs.packed import Floats
 
 N_MODES = 5
@@ -16,10 +16,10 @@ CUBE_SIZES_M = {"route": 50.0, "halts": 60.0, "ends": 100.0}
 _BITS = 19  # Enough for the Earth's diameter in the smallest cubes.
 
 # The distinct pairs of stretch and cube in each layer.
-Footprints = list[tuple[Indices, Indices]]
+Footprints = list[tuple[Ints, Ints]]
 
 
-def footprints(motion: Motion, starts: Indices) -> Footprints:
+def footprints(motion: Motion, starts: Ints) -> Footprints:
     stretch = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(motion.origin)))
     halts, lasts = np.flatnonzero(motion.halt_s), np.append(starts[1:], len(stretch)) - 1
     fixes = {
@@ -41,11 +41,11 @@ def footprints(motion: Motion, starts: Indices) -> Footprints:
 class Atlas:
     """For each layer, the cubes in order and how many groups (people, or days) used each mode there."""
 
-    cubes: list[Indices]
+    cubes: list[Ints]
     counts: list[NDArray[np.uint16]]
 
     @classmethod
-    def of(cls, layers: Footprints, modes: Indices, groups: Indices, is_used: NDArray[np.bool_]) -> "Atlas":
+    def of(cls, layers: Footprints, modes: Ints, groups: Ints, is_used: NDArray[np.bool_]) -> "Atlas":
         atlas = cls([], [])
         for owners, cubes in layers:
             owners, cubes = owners[is_used[owners]], cubes[is_used[owners]]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kolmogorov
 
-from wayfix_udfs.mobility.routines import DAY_S, HOUR_S, Integers
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.mobility.routines import DAY_S, HOUR_S
 from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import apart_m
@@ -34,7 +35,7 @@ HopCounter = Callable[[list[int], list[int], list[int]], dict[tuple[int, int], i
 class Records:
     """One device's serving cells, numbered from 0, at distinct rising times."""
 
-    cells: Integers
+    cells: Ints
     times_s: Floats
     masts: Floats  # Earth-centred, by cell; NaN where unknown.
 
@@ -48,7 +49,7 @@ class Records:
         return np.bincount(self.cells, self.spans_s[1] - self.spans_s[0]).astype(float)
 
     @cached_property
-    def links(self) -> Integers:
+    def links(self) -> Ints:
         """A row per pair of cells that followed one another: both cells, their changes, and how many were flips."""
         entries = run_starts(self.cells)[1:]
         before, after = self.cells[entries - 1], self.cells[entries]

@@ -9,10 +9,11 @@ import numpy as np
 
 from wayfix_udfs import plain_json
 from wayfix_udfs.arguments import require_between, require_coordinates, require_one_of, require_same_length
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility import zones
 from wayfix_udfs.mobility.cell_groups import Member, Records, group_cells
-from wayfix_udfs.mobility.routines import HOUR_S, Integers, check_workdays
+from wayfix_udfs.mobility.routines import HOUR_S, check_workdays
 from wayfix_udfs.mobility.workdays import LABELS, Role, find_roles, guess_utc_offset_s
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import LocalMap, geodetic
@@ -72,7 +73,7 @@ def _offsets_s(times_s: Floats, time_zone: str) -> Floats:
 
 
 def _roles(
-    records: Records, place_of: Integers, time_zones: list[str | None], routine: list[str], workdays: list[int]
+    records: Records, place_of: Ints, time_zones: list[str | None], routine: list[str], workdays: list[int]
 ) -> dict[int, Role]:
     is_placed = place_of >= 0
     places, starts, ends = place_of[is_placed], *(edges[is_placed] for edges in records.spans_s)

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility import silences, stays
 from wayfix_udfs.mobility.flips import with_implied_radii
 from wayfix_udfs.mobility.jumps import MIN_JUMP_M, UNRELATED_AFTER_S, are_jumps
 from wayfix_udfs.mobility.steps import RADII_FOR_95_PERCENT, long_steps
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
-
-Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Episodes:
         self.stay_first, self.stay_last, self.stay_end = self.stays[:, : stays.END + 1].T.astype(np.int64)
 
     @cached_property
-    def trips(self) -> Indices:
+    def trips(self) -> Ints:
         """The first and last fix of each trip. A trip shares them with the stays at its ends."""
         breaks = self.gaps[(self.steps[self.gaps] != silences.DROPOUT) & ~self.is_in_stay(self.gaps)]
         arrivals, departures = set(self.stay_first.tolist()), set(self.stay_end.tolist())
@@ -68,7 +67,7 @@ class Episodes:
         ]
         return np.array(trips, np.int64).reshape(-1, 2)
 
-    def is_in_stay(self, steps: Indices) -> NDArray[np.bool_]:
+    def is_in_stay(self, steps: Ints) -> NDArray[np.bool_]:
         return np.searchsorted(self.stay_first, steps, "right") > np.searchsorted(self.stay_end, steps, "right")
 
     def _goes_somewhere(self, fixes: Floats) -> bool:

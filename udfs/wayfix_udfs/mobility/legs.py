@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.modes import MODES, ModeModel, classify, with_habits
-from wayfix_udfs.mobility.motion import DROPOUT_S, HALTED_MPS, Indices, Motion
+from wayfix_udfs.mobility.motion import DROPOUT_S, HALTED_MPS, Motion
 from wayfix_udfs.mobility.runs import best_states, run_starts
 from wayfix_udfs.packed import Floats
 
@@ -35,13 +36,13 @@ _best_states = njit(cache=True)(best_states)
 
 
 class Legs(NamedTuple):
-    trip: Indices
+    trip: Ints
     started_s: Floats
     ended_s: Floats
     probabilities: Floats
     features: Floats
 
-    def likeliest(self) -> Indices:
+    def likeliest(self) -> Ints:
         return self.probabilities.argmax(axis=1)
 
     def modes(self) -> list[str | None]:
@@ -51,13 +52,13 @@ class Legs(NamedTuple):
         return [MODES[mode] if speed_mps <= FASTEST_TRAIN_MPS else None for mode, speed_mps in pairs]
 
 
-def _runs(scores: Floats, trip: Indices, cost: float) -> Indices:
+def _runs(scores: Floats, trip: Ints, cost: float) -> Ints:
     costs = np.full(len(scores), cost)
     costs[run_starts(trip)] = 0
     return run_starts(trip, _best_states(scores, costs))
 
 
-def piece_starts(motion: Motion) -> Indices:
+def piece_starts(motion: Motion) -> Ints:
     """The steps at which a walking pace begins or ends. A traffic jam makes a piece too."""
     walking = np.where(motion.pace_mps < HALTED_MPS, HALT_WEIGHT, np.clip(FASTEST_WALK_MPS - motion.pace_mps, -2, 1))
     # The first and last step of a sparse trip include time spent at the stay, and say little.
@@ -72,7 +73,7 @@ def batches(tracks: Sequence[Floats]) -> Iterator[tuple[int, Motion]]:
         yield first, Motion(tracks[first:after])
 
 
-def _legs(motion: Motion, first_trip: int, model: ModeModel | None, starts: Indices) -> Legs:
+def _legs(motion: Motion, first_trip: int, model: ModeModel | None, starts: Ints) -> Legs:
     probabilities, features = classify(motion, starts, model)
     ended_s = motion.ended_s[np.append(starts[1:], len(motion.origin)) - 1]
     reported = np.column_stack([features[name] for name in REPORTED_FEATURES])

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.atlas import Atlas, footprints
-from wayfix_udfs.mobility.motion import Indices, Motion
+from wayfix_udfs.mobility.motion import Motion
 from wayfix_udfs.mobility.trees import Forest
 from wayfix_udfs.packed import Floats
 
@@ -87,7 +88,7 @@ class ModeModel:
         return cls(**stored | {"forest": forest, "atlas": Atlas.from_json(stored["atlas"])})
 
 
-def classify(motion: Motion, starts: Indices, model: ModeModel | None) -> tuple[Floats, dict[str, Floats]]:
+def classify(motion: Motion, starts: Ints, model: ModeModel | None) -> tuple[Floats, dict[str, Floats]]:
     """Probabilities and features of the stretches that begin at these steps."""
     features = motion.features(starts)
     if model is None:

@@ -7,12 +7,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 from wayfix_udfs.surface import apart_m
-
-Indices = NDArray[np.int64]
 
 
 class RateThresholds(NamedTuple):
@@ -41,7 +40,7 @@ def thin(track: Floats, interval_s: float = SHORTEST_STEP_S) -> Floats:
 
 
 @njit(cache=True)
-def _percentiles(values: Floats, weights: Floats, starts: Indices, edges: Floats, percents: Indices) -> Floats:
+def _percentiles(values: Floats, weights: Floats, starts: Ints, edges: Floats, percents: Ints) -> Floats:
     """By percent and stretch, read from a histogram whose outer bins take all beyond. NaN without weight."""
     found, counts = np.empty((len(percents), len(starts))), np.empty(len(edges) - 1)
     for stretch, first in enumerate(starts):
@@ -115,10 +114,10 @@ class Motion:
         self.hop_m = np.repeat(np.add.reduceat(self.length_m, hops), hop_sizes)
         self.hop_peak_mps = np.repeat(np.maximum.reduceat(self.pace_mps, hops), hop_sizes)
 
-    def _chord_m(self, fixes_a: Indices, fixes_b: Indices) -> Floats:
+    def _chord_m(self, fixes_a: Ints, fixes_b: Ints) -> Floats:
         return np.linalg.norm(self.points[fixes_b] - self.points[fixes_a], axis=1)
 
-    def features(self, starts: Indices) -> dict[str, Floats]:
+    def features(self, starts: Ints) -> dict[str, Floats]:
         """A column per feature, for the stretches that begin at these steps and together cover all steps."""
         lasts = np.append(starts[1:], len(self.origin)) - 1
 

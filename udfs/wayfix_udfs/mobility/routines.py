@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility.runs import best_states, run_starts
 from wayfix_udfs.packed import Floats
-
-Integers = NDArray[np.int64]
 
 DAY_S, HOUR_S = 86400, 3600
 MOST_CANDIDATES = 30
@@ -36,11 +35,11 @@ def check_workdays(workdays: list[int]) -> None:
         raise ValueError(f"workdays must be ISO weekdays from 1 to 7, got {workdays}")
 
 
-def is_workday(days: Integers, workdays: list[int]) -> NDArray[np.bool_]:
+def is_workday(days: Ints, workdays: list[int]) -> NDArray[np.bool_]:
     return np.isin((days + 3) % 7 + 1, workdays)
 
 
-def cut_into(starts: Floats, ends: Floats, unit_s: int) -> tuple[Integers, Integers, Floats, Floats]:
+def cut_into(starts: Floats, ends: Floats, unit_s: int) -> tuple[Ints, Ints, Floats, Floats]:
     """Spans cut at whole days or hours: the span and the unit of each piece, and its ends within the unit."""
     firsts = (starts // unit_s).astype(np.int64)
     counts = np.maximum(np.ceil(ends / unit_s).astype(np.int64) - firsts, 1)
@@ -53,7 +52,7 @@ def cut_into(starts: Floats, ends: Floats, unit_s: int) -> tuple[Integers, Integ
 class Diary:
     """Hours by day and place, for the days on which anything was seen."""
 
-    def __init__(self, places: Integers, starts: Floats, ends: Floats) -> None:
+    def __init__(self, places: Ints, starts: Floats, ends: Floats) -> None:
         span, day, self._begin, self._end = cut_into(starts, ends, DAY_S)
         self.days, self._day = np.unique(day, return_inverse=True)
         self.places, self._place = np.unique(places[span], return_inverse=True)
@@ -64,13 +63,13 @@ class Diary:
         seconds = [np.clip(self._end, *part) - np.clip(self._begin, *part) for part in parts]
         return np.sum(seconds, axis=0) / HOUR_S
 
-    def _by_day(self, hours: Floats, candidates: Integers) -> Floats:
+    def _by_day(self, hours: Floats, candidates: Ints) -> Floats:
         table = np.zeros((len(self.days), len(candidates)))
         rows = np.isin(self._place, candidates)
         np.add.at(table, (self._day[rows], np.searchsorted(candidates, self._place[rows])), hours[rows])
         return table
 
-    def _candidates(self, hours: Floats) -> Integers:
+    def _candidates(self, hours: Floats) -> Ints:
         return np.sort(np.argsort(-np.bincount(self._place, hours), kind="stable")[:MOST_CANDIDATES])
 
     def _eras(self, votes: Floats) -> list[tuple[int, slice]]:
@@ -84,7 +83,7 @@ class Diary:
         starts = run_starts(leaders)
         return [(leaders[a], slice(a, b)) for a, b in zip(starts, [*starts[1:], len(votes)], strict=True)]
 
-    def _period(self, place: int, label: str, days: Integers) -> Period:
+    def _period(self, place: int, label: str, days: Ints) -> Period:
         return Period(int(self.places[place]), label, int(days[0]), int(days[-1]), len(days))
 
     def homes(self, night: list[float]) -> list[Period]:

@@ -57,9 +57,8 @@ def _stay_rows(found: Episodes) -> Iterator[Row]:
     for stay, unobserved_s in zip(found.stays.tolist(), silent_s, strict=True):
         first, last, end = int(stay[stays.FIRST]), int(stay[stays.LAST]), int(stay[stays.END])
         accuracy_m = None if math.isnan(stay[stays.ACCURACY]) else stay[stays.ACCURACY]
-        where = stay[stays.CENTRE_LON], stay[stays.CENTRE_LAT]
         sightings = last - first + 1, accuracy_m, unobserved_s, time_s(last), _elsewhere_s(found, last)
-        yield Row("stay", time_s(first), time_s(end), *where, *sightings)
+        yield Row("stay", time_s(first), time_s(end), stay[stays.CENTRE_LON], stay[stays.CENTRE_LAT], *sightings)
 
 
 def _trip_rows(found: Episodes) -> Iterator[Row]:

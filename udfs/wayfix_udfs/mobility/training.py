@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.folds import N_FOLDS, deal_folds
 from wayfix_udfs.mobility.atlas import Atlas, Footprints, footprints
 from wayfix_udfs.mobility.episodes import Episodes
 from wayfix_udfs.mobility.legs import batches, piece_starts
 from wayfix_udfs.mobility.modes import MODES, ModeModel, by_rules, with_habits
-from wayfix_udfs.mobility.motion import Indices, Motion, thin
+from wayfix_udfs.mobility.motion import Motion, thin
 from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.mobility.trees import fit_forest
 from wayfix_udfs.packed import TIME, Floats
@@ -39,14 +40,14 @@ class Examples:
 
     subject: str
     device: str
-    kinds: Indices
-    modes: Indices
-    days: Indices
+    kinds: Ints
+    modes: Ints
+    days: Ints
     features: dict[str, Floats]
     layers: Footprints
 
 
-def _examples(subject: str, device: str, motion: Motion, starts: Indices, modes: Indices, kind: int) -> Examples:
+def _examples(subject: str, device: str, motion: Motion, starts: Ints, modes: Ints, kind: int) -> Examples:
     is_kept = modes >= 0
     row = np.cumsum(is_kept) - 1
     layers = [(row[owners[is_kept[owners]]], cubes[is_kept[owners]]) for owners, cubes in footprints(motion, starts)]
@@ -74,7 +75,7 @@ def examples_of(subject: str, device: str, found: Episodes, labels: Floats) -> I
 
     labels = labels[np.argsort(labels[:, 0], kind="stable")]
 
-    def mode_at(times_s: Floats) -> Indices:
+    def mode_at(times_s: Floats) -> Ints:
         latest = labels[np.maximum(np.searchsorted(labels[:, 0], times_s, "right") - 1, 0)]
         return np.where((latest[:, 0] <= times_s) & (times_s < latest[:, 1]), latest[:, 2], -1).astype(np.int64)
 
@@ -159,7 +160,7 @@ class Trainer:
             return {"held_out_by": self.held_out_by, "n_legs": 0}
         order = np.flatnonzero(is_scored)[np.argsort(self.devices[is_scored], kind="stable")]
 
-        def confusion(probabilities: Floats) -> Indices:
+        def confusion(probabilities: Floats) -> Ints:
             by_device = np.split(probabilities[order], run_starts(self.devices[order])[1:])
             guesses = np.concatenate([with_habits(each) for each in by_device]).argmax(axis=1)
             return np.bincount(self.modes[order] * len(MODES) + guesses, minlength=len(MODES) ** 2).reshape(

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayfix_udfs.mobility.routines import DAY_S, HOUR_S, Diary, Integers, cut_into, is_workday
+from wayfix_udfs.arrays import Ints
+from wayfix_udfs.mobility.routines import DAY_S, HOUR_S, Diary, cut_into, is_workday
 from wayfix_udfs.packed import Floats
 
 LABELS = ("home", "work", "spare_time")
@@ -29,7 +30,7 @@ class Role(NamedTuple):
     hours: list[int]  # In which the place leads the smoothed workday.
 
 
-def workday_sequence(places: Integers, hours: Integers, seconds: Floats) -> list[tuple[int, int]]:
+def workday_sequence(places: Ints, hours: Ints, seconds: Floats) -> list[tuple[int, int]]:
     """Each hour near which anything was seen, in the routine's order, with the place that leads it."""
     dwell_s = np.zeros((24, places.max() + 1))
     np.add.at(dwell_s, (hours % 24, places), seconds)
@@ -55,7 +56,7 @@ def label_sequence(leaders: list[int], routine: list[str]) -> dict[int, str]:
     return labels
 
 
-def _change_days(places: Integers, starts: Floats, ends: Floats, workdays: list[int]) -> Iterator[int]:
+def _change_days(places: Ints, starts: Floats, ends: Floats, workdays: list[int]) -> Iterator[int]:
     diary = Diary(places, starts, ends)
     homes = diary.homes(NIGHT_HOURS)
     for periods in homes, diary.workplaces(WORK_HOURS, workdays, [home.place for home in homes]):
@@ -63,7 +64,7 @@ def _change_days(places: Integers, starts: Floats, ends: Floats, workdays: list[
 
 
 def find_roles(
-    places: Integers, times: Floats, starts: Floats, ends: Floats, routine: list[str], workdays: list[int]
+    places: Ints, times: Floats, starts: Floats, ends: Floats, routine: list[str], workdays: list[int]
 ) -> dict[int, Role]:
     """The role of each place that leads some hour. The times before and after a move are labelled apart."""
     nearby = np.maximum(starts, times - WITNESSED_S), np.minimum(ends, times + WITNESSED_S)
@@ -86,7 +87,7 @@ def find_roles(
     return roles
 
 
-def guess_utc_offset_s(places: Integers, starts: Floats, ends: Floats, workdays: list[int]) -> float:
+def guess_utc_offset_s(places: Ints, starts: Floats, ends: Floats, workdays: list[int]) -> float:
     """From UTC spans: the whole hours that make night of the time spent where the days off are spent."""
     span, hours, begin, end = cut_into(starts, ends, HOUR_S)
     home = np.bincount(places[span], (end - begin) * np.where(is_workday(hours // 24, workdays), 0.01, 1)).argmax()

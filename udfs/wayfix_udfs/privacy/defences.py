@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from wayfix_udfs.arguments import require_between
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.earth import earth_centred
 from wayfix_udfs.mobility.runs import run_starts
 from wayfix_udfs.packed import LAT, LON, RADIUS, TIME, Floats
 from wayfix_udfs.privacy import chance
-from wayfix_udfs.privacy.cells import Integers, cells_of, centres_of, groups_of, subjects_in_group
+from wayfix_udfs.privacy.cells import cells_of, centres_of, groups_of, subjects_in_group
 from wayfix_udfs.surface import RADIUS_68_IN_SIGMAS, geodetic
 
 MAX_STRENGTH_M = 100_000
@@ -26,8 +27,8 @@ _LAPLACE_RADIUS_68, _GRID_RADIUS_68 = 1.175, 0.465
 @dataclass(frozen=True)
 class Protected:
     track: Floats
-    sources: Integers  # Where each fix stands in the original track.
-    pieces: Integers  # Rises wherever the pseudonym changes.
+    sources: Ints  # Where each fix stands in the original track.
+    pieces: Ints  # Rises wherever the pseudonym changes.
 
     @classmethod
     def of(cls, track: Floats) -> Self:
@@ -125,9 +126,9 @@ class Visits:
     """All tracks together, each cut down to one fix for each run in one cell and window."""
 
     track: Floats
-    owners: Integers  # The number of the track.
-    rows: Integers  # The place in that track.
-    cells: Integers
+    owners: Ints  # The number of the track.
+    rows: Ints  # The place in that track.
+    cells: Ints
     windows: Floats
 
     @classmethod
@@ -140,7 +141,7 @@ class Visits:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def meeting_points(tracks: Sequence[Floats], subjects: Integers, n_points: int, radius_m: float) -> Floats:
+def meeting_points(tracks: Sequence[Floats], subjects: Ints, n_points: int, radius_m: float) -> Floats:
     """The centres of the cells in which subjects most often pass within the same quarter of an hour."""
     visits = Visits.of(tracks, 2 * radius_m, 900)
     groups, firsts = groups_of(visits.cells, visits.windows)
@@ -152,7 +153,7 @@ def meeting_points(tracks: Sequence[Floats], subjects: Integers, n_points: int, 
 
 
 def k_anonymous(
-    crowd: Sequence[Protected], subjects: Integers, k: int, window_s: float, min_cell_m: float, max_cell_m: float
+    crowd: Sequence[Protected], subjects: Ints, k: int, window_s: float, min_cell_m: float, max_cell_m: float
 ) -> list[Protected]:
     """Each position and time that comes out is shared by k subjects in what comes out. Other fixes are dropped."""
     require_between(2, 1_000_000, k=k)

@@ -8,12 +8,13 @@ import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.mobility import stays
 from wayfix_udfs.mobility.episodes import Episodes
 from wayfix_udfs.mobility.routines import DAY_S, HOUR_S
 from wayfix_udfs.mobility.zones import time_zone
 from wayfix_udfs.packed import LAT, LON, TIME, Floats
-from wayfix_udfs.privacy.cells import Integers, groups_of
+from wayfix_udfs.privacy.cells import groups_of
 from wayfix_udfs.privacy.defences import points_of
 
 FINDERS = ("last_destination", "weighted_median", "largest_cluster", "best_time")
@@ -40,7 +41,7 @@ def _cell_and_hour_changes(track: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _local_hours(track: Floats, from_s: Floats, offsets_s: Floats) -> Integers:
+def _local_hours(track: Floats, from_s: Floats, offsets_s: Floats) -> Ints:
     hours, era = np.empty(len(track), np.int64), 0
     for fix in range(len(track)):
         while era + 1 < len(from_s) and from_s[era + 1] <= track[fix, TIME]:
@@ -63,7 +64,7 @@ class Clock:
         self._from_s = np.array(list(zone_from))
         self._offsets_s = np.array([offset.total_seconds() if offset else 0.0 for offset in offsets])
 
-    def hours(self, track: Floats) -> Integers:
+    def hours(self, track: Floats) -> Ints:
         """Whole local hours since 1970 at each fix."""
         return _local_hours(track, self._from_s, self._offsets_s)
 
@@ -122,7 +123,7 @@ def _fullest_circle(positions: Floats) -> Floats:
     return positions[np.linalg.norm(points - points[firsts[around.argmax()]], axis=1) <= CLUSTER_RADIUS_M]
 
 
-def at_best_time(track: Floats, hours: Integers, best_hours: Sequence[int]) -> tuple[float, float]:
+def at_best_time(track: Floats, hours: Ints, best_hours: Sequence[int]) -> tuple[float, float]:
     hours_of_day = hours - hours // 24 * 24  # Several times faster than numpy's remainder.
     is_seen = np.bincount(hours_of_day, minlength=24).tolist()
     return _median(track.compress(hours_of_day == next(hour for hour in best_hours if is_seen[hour]), axis=0))
@@ -134,12 +135,12 @@ def find_homes(track: Floats, found: Episodes, clock: Clock, best_hours: Sequenc
     stay_starts_s = found.track[found.stay_first, TIME]
     stay_ends_s = np.concatenate([found.track[found.stay_end, TIME], [-np.inf]])
 
-    def stay_at(rows: Integers) -> Integers:
+    def stay_at(rows: Ints) -> Ints:
         """The stay that holds each fix, or -1."""
         stay = stay_starts_s.searchsorted(times_s[rows], "right") - 1
         return np.where(times_s[rows] <= stay_ends_s[stay], stay, -1)
 
-    def with_last_fix(is_step_wanted: np.ndarray) -> Integers:
+    def with_last_fix(is_step_wanted: np.ndarray) -> Ints:
         return np.concatenate([is_step_wanted.nonzero()[0], [len(track) - 1]])
 
     days = (hours - DAY_ENDS_H) // 24

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from wayfix_udfs.arguments import require_between
-from wayfix_udfs.arrays import distinct
+from wayfix_udfs.arrays import Ints, distinct
 from wayfix_udfs.packed import Floats
-from wayfix_udfs.privacy.cells import Integers
 from wayfix_udfs.privacy.defences import MAX_INTERVAL_S, MAX_STRENGTH_M, Visits
 
 MAX_POINTS = 10
@@ -16,11 +15,11 @@ _DRAWS_IN_ALL, _MOST_DRAWS_PER_TRACK = 5000, 100
 _DRAWS_AT_ONCE = 500  # Each may fit every subject, as in a stadium.
 
 
-def _ranks(values: Integers) -> Integers:
+def _ranks(values: Ints) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_POINTS, seed: int = 0) -> Floats:
+def singled_out_shares(visits: Visits, subjects: Ints, n_points: int = MAX_POINTS, seed: int = 0) -> Floats:
     """For each track and 1 to n_points of its cells and windows, how often no other subject has them all.
 
     A track with fewer points gives all that it has, and an empty one is never singled out.
@@ -47,7 +46,7 @@ def singled_out_shares(visits: Visits, subjects: Integers, n_points: int = MAX_P
     return shares
 
 
-def _drawn_without_repeats(counts: Integers, n_points: int, seed: int) -> Integers:
+def _drawn_without_repeats(counts: Ints, n_points: int, seed: int) -> Ints:
     """Numbers below each count. When they run out, the first is repeated."""
     random = np.random.default_rng(seed)
     drawn = np.zeros((len(counts), n_points), np.int64)
