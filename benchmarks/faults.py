@@ -104,7 +104,7 @@ def _disturb(workspace: Workspace, step: tuple, step_s: float, n_kills: int, tal
         if command.poll() is not None:
             step_s *= 0.7
             continue
-        victim = dice.choice([step[0], "server"])
+        victim = dice.choice([step[0], step[0], "server"])
         command.kill() if victim != "server" else _kill_server(workspace, dice)
         command.wait(timeout=600)
         tally.update(["kills", victim])

@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+import psycopg
 import pytest
 
 from wayfix.server.runtime import runtime_prefix
+from wayfix.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 
@@ -56,6 +58,21 @@ def test_it_recovers_from_a_kill_that_leaves_a_busy_backend(home):
             pass
         postmaster(home).kill()
         assert wayfix(home, "sql", "table kept", "--csv") == "n\n7\n"
+
+
+def test_a_server_that_is_recovering_is_left_to_finish(home):
+    url, server = wayfix(home, "url").strip(), postmaster(home)
+    with psycopg.connect(url, autocommit=True) as connection:
+        # Enough to replay that the recovery is still going when the next command comes.
+        connection.execute(
+            "create table many as select 1 as n; commit; insert into many select generate_series(2, 1e6)"
+        )
+        psutil.Process(connection.info.backend_pid).kill()
+    while "reinitializing" not in (home / "server.log").read_text():
+        pass
+    with Workspace(home).connect() as connection:
+        assert connection.execute("select count(*) from many").fetchone() == (1_000_000,)
+    assert postmaster(home) == server
 
 
 def test_a_stale_lock_that_names_a_living_process_is_cleared(home):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -24,6 +25,8 @@ from wayfix.server.runtime import published_udfs, runtime_prefix
 OWNER = DATABASE = "wayfix"
 START_TIMEOUT_S = 600  # recovery after a kill can take minutes
 STOP_TIMEOUT_S = 20  # a shutdown during crash recovery can hang, and a kill loses nothing
+# A server that lost a process recovers by itself, and stopping it would only make it begin again.
+_RECOVERING = re.compile("the database system is (in recovery mode|starting up|not yet accepting connections)")
 
 SETTINGS = {
     "search_path": "public",
@@ -114,14 +117,19 @@ class EmbeddedServer:
 
     def _answers(self) -> bool:
         """Whether the server is up, on this workspace's files and with this version's Python code."""
-        try:
-            with psycopg.connect(self.url, connect_timeout=30) as connection:
-                name = connection.execute("show cluster_name").fetchone()
-        except psycopg.OperationalError as error:
-            if "too many clients" in str(error):
-                raise
-            return False
-        return self._data.exists() and name == (self._cluster_name(),)
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while time.monotonic() < deadline:
+            try:
+                with psycopg.connect(self.url, connect_timeout=30) as connection:
+                    name = connection.execute("show cluster_name").fetchone()
+                return self._data.exists() and name == (self._cluster_name(),)
+            except psycopg.OperationalError as error:
+                if "too many clients" in str(error):
+                    raise
+                if not _RECOVERING.search(str(error)):
+                    break
+                time.sleep(0.03)
+        return False
 
     def _cluster_name(self) -> str:
         return f"wayfix-{self._data.stat().st_ino}-{resources.udfs_fingerprint()}-{self.tcp_port or 0}"
