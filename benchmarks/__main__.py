@@ -23,17 +23,17 @@ TOPICS = (
     "shapes",
     "functions",
 )
-# Run only when named.
+# Run only when named, or with `all`.
 LONG_TOPICS = ("scale", "faults")
 
 
 @click.command()
-@click.argument("topics", nargs=-1, type=click.Choice(TOPICS + LONG_TOPICS))
+@click.argument("topics", nargs=-1, type=click.Choice((*TOPICS, *LONG_TOPICS, "all")))
 @click.option("--scale", default=1.0, help="Multiply input sizes by this, for a quick trial.")
 @click.option("--shared", envvar="WAYFIX_TEST_DATA", default="../shared", help="The folder that holds the real `data`.")
 def main(topics: tuple[str, ...], scale: float, shared: str) -> None:
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for topic in topics or TOPICS:
+    for topic in TOPICS + LONG_TOPICS if "all" in topics else topics or TOPICS:
         print(f"\n## {topic.capitalize()}\n\n| Measure | Result | Target |\n|---|---|---|")
         with tempfile.TemporaryDirectory(prefix="wayfix-bench-") as scratch:
             importlib.import_module(f"benchmarks.{topic}").run(Bench(Path(scratch), Path(shared).resolve(), scale))
