@@ -223,7 +223,7 @@ def _cpu_s(connection: psycopg.Connection, query: str) -> float:
         return connection.execute("select pg_temp.cpu_s()").fetchall()[0][0] - started_s
 
 
-def _time_all(connection: psycopg.Connection, n_fixes: int, n_runs: int) -> dict[str, Timing]:
+def _time_all(connection: psycopg.Connection, n_fixes: int, rerun_below_s: float) -> dict[str, Timing]:
     timings = {}
     with connection.transaction(force_rollback=True):
         store(connection, "each_drive", grid_drives(n_fixes // 500 + 5, np.random.default_rng(0)))
@@ -232,7 +232,10 @@ def _time_all(connection: psycopg.Connection, n_fixes: int, n_runs: int) -> dict
             size = connection.execute(f"select n from {source} limit 1".encode()).fetchall()[0][0]
             for name, arguments in calls.items():
                 query = f"select count(result) from {source}, wayfix.{name}({arguments}) as result"
-                timings[name] = Timing(size, min(_cpu_s(connection, query) for _ in range(n_runs)))
+                seconds = _cpu_s(connection, query)
+                timings[name] = Timing(
+                    size, min(seconds, _cpu_s(connection, query)) if seconds < rerun_below_s else seconds
+                )
     return timings
 
 
@@ -245,9 +248,9 @@ def run(bench: Bench) -> None:
         bench.wayfix(workspace, "load", *fleet.write_town(bench.scratch))
         _add_reference(bench, workspace, phones[0])
         _add_fixes(bench, workspace, phones, slice(n_fixes))
-        small = _time_all(connection, n_fixes, n_runs=2)  # the first run imports and compiles
+        small = _time_all(connection, n_fixes, rerun_below_s=np.inf)  # the first run imports and compiles
         _add_fixes(bench, workspace, phones, slice(n_fixes, None))
-        large = _time_all(connection, GROWTH * n_fixes, n_runs=1)
+        large = _time_all(connection, GROWTH * n_fixes, rerun_below_s=0.3)
 
     growths = {name: large[name].seconds / small[name].seconds for name in small}
     needs = {name: (large[name].size / small[name].size) ** (2 if name in QUADRATIC else 1) for name in small}
