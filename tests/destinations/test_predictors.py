@@ -17,6 +17,7 @@ from wayfix_udfs.destinations.ground import Ground
 from wayfix_udfs.destinations.history import History, stays_of, with_stay_places, with_trip_places
 from wayfix_udfs.destinations.places import nearest_earlier, number_places
 from wayfix_udfs.destinations.predestination import DEFAULTS, RING_CELLS, TERMS, Predestination, efficient_steps
+from wayfix_udfs.destinations.ranker import Question
 from wayfix_udfs.destinations.sequences import LempelZiv, markov
 from wayfix_udfs.destinations.trips import Path
 from wayfix_udfs.destinations.visits import departures, each_departure, merge_repeats
@@ -301,3 +302,14 @@ def test_departures_in_a_batch_know_only_their_own_last_visits():
         assert set(alone.places) == set(known["place"]) - {known["place"][-1]}
         for found, expected in zip(together[number], alone, strict=True):
             np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5)
+
+
+def test_a_track_without_a_device_is_answered_like_a_first_trip():
+    past, model = history([[(0, 0), (3000, 0)]]), trip_eras([]).at(0)[1]
+    unplaced = past.trips.copy()
+    unplaced["origin_place"] = unplaced["destination_place"] = -1
+    first, alone = (
+        Question(trips, np.array([0]), past.stages["backtest"]).answer(model.places, model.spots).probabilities
+        for trips in (past.trips, unplaced)
+    )
+    assert alone == pytest.approx(first)

@@ -267,7 +267,8 @@ def _geometry(memory: _Memory, motion: Motion) -> Floats:
 
 def _novelty(memory: _Memory, trips: np.ndarray, numbers: Ints) -> Floats:
     latest = np.maximum(numbers[:, None] - np.arange(1, _LATEST_TRIPS + 1), -1)
-    n_new = (trips["destination_place"][latest] == 2 * latest + 1).sum(axis=1)  # the end that opened a place names it
+    is_new = trips["destination_place"][latest] == 2 * latest + 1  # the end that opened a place names it
+    n_new = is_new.sum(axis=1, where=latest >= 0)
     odds = (n_new + 1) / (np.minimum(numbers, _LATEST_TRIPS) - n_new + 1)
     n_trips, arrivals_here = np.minimum(numbers + 1, REMEMBERED_TRIPS), memory.n_arrivals[memory.is_origin]
     return np.column_stack([np.ones(len(numbers)), np.log(n_trips), np.log(odds), np.log1p(arrivals_here)])[:, None]

@@ -1,9 +1,10 @@
 """Fixed-size summaries of a whole trip, and of a trip so far. Points are earth-centred metres."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wayfix_udfs.arrays import Ints
 from wayfix_udfs.destinations.cells import cell_at
@@ -73,10 +74,10 @@ class Path:
             lengths(so_far[1:] - so_far[:-1]).cumsum(out=travelled_m[1:])
             yield times_s[rows], so_far, travelled_m, cells[rows]
 
-    def summary(self, utc_offset_s: float, origin: Sequence[float], destination: Sequence[float]) -> np.ndarray:
+    def summary(self, utc_offset_s: float, origin: ArrayLike, destination: ArrayLike) -> np.ndarray:
         """One TRIP. The ends are longitude and latitude."""
         ((times_s, points, travelled_m, _),) = self._thinned(self._times_s[-1:])
-        lon, lat = np.transpose([origin, destination])
+        lon, lat = np.array([origin, destination]).T
         ends, cell = earth_centred(lon, lat), cell_at(lon, lat)[1]
         outline = _along(points, travelled_m, _OUTLINE_SHARES)
         return np.array([(times_s[0], times_s[-1], utc_offset_s, *ends, cell, travelled_m[-1], outline, -1, -1)], TRIP)

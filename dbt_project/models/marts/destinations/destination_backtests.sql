@@ -17,7 +17,7 @@ with replays as (
 
 backtests as materialized (
     select
-        (replays.tried).*,
+        (replays.tried).*,  -- noqa: AL03
         histories.trip_ids[(replays.tried).n_earlier_trips + 1] as trip_id
     from replays
     inner join {{ ref('int_histories_packed') }} as histories on replays.device_id = histories.device_id

@@ -32,6 +32,6 @@ select
 from (
     select
         *,
-        (visit).*
+        (visit).*  -- noqa: AL03
     from replays
 ) as tried
