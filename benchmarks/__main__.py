@@ -4,6 +4,7 @@ import importlib
 import os
 import platform
 import tempfile
+import traceback
 from pathlib import Path
 
 import click
@@ -33,10 +34,18 @@ LONG_TOPICS = ("scale", "faults")
 @click.option("--shared", envvar="WAYFIX_TEST_DATA", default="../shared", help="The folder that holds the real `data`.")
 def main(topics: tuple[str, ...], scale: float, shared: str) -> None:
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    failed = []
     for topic in TOPICS + LONG_TOPICS if "all" in topics else topics or TOPICS:
         print(f"\n## {topic.capitalize()}\n\n| Measure | Result | Target |\n|---|---|---|")
-        with tempfile.TemporaryDirectory(prefix="wayfix-bench-") as scratch:
-            importlib.import_module(f"benchmarks.{topic}").run(Bench(Path(scratch), Path(shared).resolve(), scale))
+        try:
+            with tempfile.TemporaryDirectory(prefix="wayfix-bench-") as scratch:
+                bench = Bench(Path(scratch), Path(shared).resolve(), scale)
+                importlib.import_module(f"benchmarks.{topic}").run(bench)
+        except Exception:  # The other topics are still worth their hour.
+            traceback.print_exc()
+            failed.append(topic)
+    if failed:
+        raise click.ClickException(f"these topics failed: {', '.join(failed)}")
 
 
 main()
