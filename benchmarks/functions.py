@@ -240,7 +240,7 @@ def _time_all(connection: psycopg.Connection, n_fixes: int, rerun_below_s: float
 
 
 def run(bench: Bench) -> None:
-    n_fixes = bench.sized(N_FIXES)
+    n_fixes = max(bench.sized(N_FIXES), N_FIXES)  # fewer hold too few days to find a home
     phones = [fleet.commuter_fixes(number, GROWTH * n_fixes) for number in range(2)]
     with bench.workspace() as workspace, workspace.connect() as connection:
         _require_all_covered(connection)
