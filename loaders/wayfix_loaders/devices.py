@@ -75,7 +75,8 @@ class Devices:
         names = [plain_name(subject) for subject in subjects]
         for name in names:
             _check_name("subject", name)
-        ids = dict(self._query("select subject, subject_id from raw.subjects where subject = any(%s)", names))
+        ids: dict[str, int] = {}
+        ids.update(self._query("select subject, subject_id from raw.subjects where subject = any(%s)", names))
         if new := [name for name in dict.fromkeys(names) if name not in ids]:
             create = "insert into raw.subjects (subject) select unnest(%s::text[]) returning subject, subject_id"
             ids.update(self._query(create, new))

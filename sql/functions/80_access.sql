@@ -184,10 +184,9 @@ create or replace function wayfix._has_own_roles()
 returns boolean
 language sql stable parallel safe
 return (
-    select bool_and(coalesce(
-        pg_catalog.has_schema_privilege(to_regrole(wayfix.role_name('analyst')), to_regnamespace(space), 'usage'), false
-    ))
+    select bool_and(has_schema_privilege(analyst, to_regnamespace(space), 'usage') is true)
     from unnest('{staging,intermediate,analytics,reporting,sandbox}'::text[]) as space
+    cross join to_regrole(wayfix.role_name('analyst')) as analyst
 );
 
 -- Refuses a reporting view whose columns belie what it says that it shows. macros/reporting.sql filters its rows.

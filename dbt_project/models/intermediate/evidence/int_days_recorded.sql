@@ -11,6 +11,9 @@ with days as (
         count(*) filter (where fixes.is_usable and merged.fix_id is null) as n_usable,
         count(*) filter (where not fixes.is_usable and merged.fix_id is null) as n_flagged,
         max(fixes.load_id) as last_load_id,
+        min(fixes.satellites) as min_satellites,
+        max(fixes.hdop) as max_hdop,
+        max(fixes.accuracy_m) as max_accuracy_m,
         array_agg(fixes.fix_id) filter (where not fixes.is_usable or merged.fix_id is not null) as left_out_fix_ids
     from {{ ref('stg_raw__fixes') }} as fixes
     left join {{ ref('int_fixes_merged') }} as merged on fixes.fix_id = merged.fix_id
@@ -33,6 +36,9 @@ select
     days.n_usable,
     days.n_flagged,
     days.last_load_id,
+    days.min_satellites,
+    days.max_hdop,
+    days.max_accuracy_m,
     days.left_out_fix_ids
 from days
 inner join {{ ref('stg_raw__devices') }} as devices on days.device_id = devices.device_id

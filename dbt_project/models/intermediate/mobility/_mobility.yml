@@ -43,10 +43,13 @@ unit_tests:
   - name: quality_flags_begin_just_past_their_limits
     model: int_fixes_doubted
     given:
+      - input: ref('int_days_recorded')
+        rows:
+          - {subject_id: 1, device_id: 1, kind: measured, day: "2024-05-01", min_satellites: 0}
       - input: ref('fixes')
         format: sql
         rows: |
-          select *, 1 as subject_id, 1 as device_id, now() as fixed_at from (values
+          select *, 1 as subject_id, 1 as device_id, 'measured' as kind, timestamptz '2024-05-01Z' as fixed_at from (values
             (1, 1, 'gps', 4, 8, 3000), (2, 1, 'gps', 3, null, null), (3, 1, null, 0, null, null),
             (4, 1, 'wifi', 0, null, null), (5, 2, 'gps', 0, null, null), (6, 1, 'gps', 9, 8.1, null),
             (7, 1, 'cell', null, null, 3001)

@@ -1,6 +1,29 @@
 {{ config(refill_by='device', indexes=[{'columns': ['subject_id', 'device_id', 'day']}]) }}
 
-with judged as (
+with suspects as (
+    select fixes.*
+    from {{ ref('int_days_recorded') }} as days
+    cross join
+        lateral (
+            select * from {{ ref('fixes') }} as fixes
+            where
+                fixes.subject_id = days.subject_id
+                and fixes.device_id = days.device_id
+                and fixes.kind = days.kind
+                and fixes.fixed_at >= {{ midnight() }}
+                and fixes.fixed_at < {{ midnight(1) }}
+            offset 0
+        ) as fixes
+    where
+        {{ is_stale('days') }}
+        and (
+            days.min_satellites < {{ setting('min_satellites') }}
+            or days.max_hdop > {{ setting('max_hdop') }}
+            or days.max_accuracy_m > {{ setting('max_radius_m') }}
+        )
+),
+
+judged as (
     select
         subject_id,
         device_id,
@@ -19,8 +42,7 @@ with judged as (
         end as has_few_satellites,
         hdop > {{ setting('max_hdop') }} as has_high_hdop,
         accuracy_m > {{ setting('max_radius_m') }} as has_huge_radius
-    from {{ ref('fixes') }} as fixes
-    where {{ is_stale('fixes') }}
+    from suspects
 )
 
 select

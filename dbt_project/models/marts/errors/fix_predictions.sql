@@ -3,11 +3,11 @@
 with unpacked as (
     select
         {{ device_columns('days') }},
-        day,
-        model_version,
-        unnest(fix_ids) as fix_id,
-        (st_dumppoints(track)).geom as fix,
-        (st_dumppoints(predictions)).geom as prediction
+        days.day,
+        days.model_version,
+        unnest(days.fix_ids) as fix_id,
+        (st_dumppoints(days.track)).geom as fix,
+        (st_dumppoints(days.predictions)).geom as prediction
     from {{ ref('int_tracks_predicted') }} as days
 )
 
