@@ -5,7 +5,7 @@ with suspects as (
     from {{ ref('int_days_recorded') }} as days
     cross join
         lateral (
-            select * from {{ ref('fixes') }} as fixes
+            select fixes.* from {{ ref('fixes') }} as fixes
             where
                 fixes.subject_id = days.subject_id
                 and fixes.device_id = days.device_id

@@ -54,7 +54,7 @@ select
 from {{ ref('int_tracks_predicted') }} as days
 cross join
     lateral (
-        select * from {{ ref('stg_raw__fixes') }} as fixes
+        select fixes.* from {{ ref('stg_raw__fixes') }} as fixes
         where
             fixes.subject_id = days.subject_id
             and fixes.device_id = days.device_id
