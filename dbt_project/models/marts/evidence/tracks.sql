@@ -2,24 +2,29 @@
 
 -- depends_on: {{ ref('stg_raw__fixes') }}
 
+-- Only in the select list does the planner count the call's cost for each day, and share the days among workers.
+with days as (
+    select
+        *,
+        wayfix._pack_fixes(subject_id, device_id, kind, started_at, ended_at, last_load_id, left_out_fix_ids) as packed
+    from {{ ref('int_days_recorded') }} as recorded
+    where n_usable > 0 and {{ is_stale('recorded') }}
+    offset 0
+)
+
 select
-    days.subject,
-    days.device,
-    days.is_reference,
-    days.subject_id,
-    days.device_id,
-    days.kind,
-    days.day,
-    cardinality(packed.fix_ids) as n_fixes,
-    days.started_at,
-    days.ended_at,
-    packed.track,
-    packed.fix_ids,
-    packed.sources
-from {{ ref('int_days_recorded') }} as days
-cross join
-    lateral wayfix._pack_fixes(
-        days.subject_id, days.device_id, days.kind, days.started_at, days.ended_at, days.last_load_id,
-        days.left_out_fix_ids
-    ) as packed
-where days.n_usable > 0 and packed.fix_ids is not null and {{ is_stale('days') }}
+    subject,
+    device,
+    is_reference,
+    subject_id,
+    device_id,
+    kind,
+    day,
+    cardinality((packed).fix_ids) as n_fixes,
+    started_at,
+    ended_at,
+    (packed).track,
+    (packed).fix_ids,
+    (packed).sources
+from days
+where (packed).fix_ids is not null

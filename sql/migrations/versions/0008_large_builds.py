@@ -1,4 +1,4 @@
-"""One row of versions per relation, since a row per device made builds slow with many devices."""
+"""For large builds: one row of versions per relation, not per device, and statistics on the days of fixes."""
 
 from alembic import op
 
@@ -24,4 +24,9 @@ def upgrade() -> None:
         comment on table wayfix.built_versions is
             'Fingerprints of what a relation was built from and of what it holds, in all and per device. '
             'Device 0 stands for rows that belong to none.';
+    """)
+    # Without it the planner expects a day for every tenth fix, and sorts all fixes in order to group them.
+    op.execute("""
+        create statistics raw.fixes_by_day (ndistinct)
+        on subject_id, device_id, kind, (date_bin('1 day', fixed_at, 'epoch')) from raw.fixes
     """)
