@@ -15,7 +15,10 @@ _FIXES_PER_DAY = 240
 
 
 def _phone(n_fixes: int) -> pd.DataFrame:
-    return timeline_fixes(simulate_life(1, days=n_fixes // _FIXES_PER_DAY + 2), 1)[:n_fixes]
+    """Moved back by whole weeks, since fixes in the future would be flagged and left out."""
+    days = n_fixes // _FIXES_PER_DAY + 2
+    fixes = timeline_fixes(simulate_life(1, days=days), 1)[:n_fixes]
+    return fixes.assign(time=fixes["time"] - pd.Timedelta(weeks=days // 7))
 
 
 def _one_spot(n_fixes: int) -> pd.DataFrame:
