@@ -3,7 +3,9 @@
     {{ alias }}.subject_id = devices.subject_id and {{ alias }}.device_id = devices.device_id
 {%- endmacro %}
 
-{# The instant at which days.day starts, or a day so many later. #}
-{% macro midnight(days_later=0) -%}
-    ((days.day + {{ days_later }})::timestamp at time zone 'UTC')
+{# Whether a fix is of the device and UTC day of the row of `days`, in a form that an index can answer. #}
+{% macro same_day(alias) -%}
+    {{ alias }}.subject_id = days.subject_id and {{ alias }}.device_id = days.device_id
+    and {{ alias }}.fixed_at >= days.day::timestamp at time zone 'UTC'
+    and {{ alias }}.fixed_at < (days.day + 1)::timestamp at time zone 'UTC'
 {%- endmacro %}

@@ -6,12 +6,7 @@ with suspects as (
     cross join
         lateral (
             select fixes.* from {{ ref('fixes') }} as fixes
-            where
-                fixes.subject_id = days.subject_id
-                and fixes.device_id = days.device_id
-                and fixes.kind = days.kind
-                and fixes.fixed_at >= {{ midnight() }}
-                and fixes.fixed_at < {{ midnight(1) }}
+            where {{ same_day('fixes') }} and fixes.kind = days.kind
             offset 0
         ) as fixes
     where

@@ -56,10 +56,7 @@ cross join
     lateral (
         select fixes.* from {{ ref('stg_raw__fixes') }} as fixes
         where
-            fixes.subject_id = days.subject_id
-            and fixes.device_id = days.device_id
-            and fixes.fixed_at >= {{ midnight() }}
-            and fixes.fixed_at < {{ midnight(1) }}
+            {{ same_day('fixes') }}
             and fixes.kind = 'measured'
             and (days.reason is not null or not fixes.is_usable)
             and {{ is_shown('fixes', 'days') }}
