@@ -23,8 +23,8 @@ select
     cardinality((packed).fix_ids) as n_fixes,
     started_at,
     ended_at,
-    (packed).track,
-    (packed).fix_ids,
-    (packed).sources
+    (packed).track as track,
+    (packed).fix_ids as fix_ids,
+    (packed).sources as sources
 from days
 where (packed).fix_ids is not null
