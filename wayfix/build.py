@@ -9,7 +9,6 @@ from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import psycopg
 
@@ -62,6 +61,8 @@ def build_with(workspace: Workspace, variables: dict[str, str]) -> None:
 
 def run_dbt(workspace: Workspace, connection: psycopg.Connection, arguments: list[str]) -> None:
     with _dbt_environment(workspace, libpq_variables(connection)), redirect_stdout(sys.stderr):
+        from unittest.mock import patch
+
         from dbt.cli.main import dbtRunner
 
         with patch("dbt.adapters.postgres.PostgresConnectionManager.release", _keep_for_the_next_model):

@@ -242,3 +242,17 @@ $$;
 
 comment on function wayfix.outdated_relations is
 'The dbt relations whose inputs have changed since they were built. None after a whole build that succeeded.';
+
+-- Whether a dbt relation is unbuilt, or it or anything that it rests on is outdated.
+create or replace function wayfix._is_behind(target text)
+returns boolean
+language sql stable parallel unsafe
+as $$
+    with recursive needed (relation) as (
+        select target
+        union
+        select input ->> 'relation'
+        from needed join wayfix.built_relations using (relation), jsonb_array_elements(inputs) as input
+    )
+    select to_regclass(target) is null or exists (select from wayfix.outdated_relations() join needed using (relation))
+$$;

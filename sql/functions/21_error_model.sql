@@ -76,20 +76,6 @@ begin
 end
 $$;
 
--- Whether a dbt relation is unbuilt, or it or anything that it rests on is outdated.
-create or replace function wayfix._is_behind(target text)
-returns boolean
-language sql stable parallel unsafe
-as $$
-    with recursive needed (relation) as (
-        select target
-        union
-        select input ->> 'relation'
-        from needed join wayfix.built_relations using (relation), jsonb_array_elements(inputs) as input
-    )
-    select to_regclass(target) is null or exists (select from wayfix.outdated_relations() join needed using (relation))
-$$;
-
 -- A misspelt name or an unbuilt load must not read as a device that was never seen.
 create or replace function wayfix._fixes_between(wanted_device text, from_at timestamptz, to_at timestamptz)
 returns table (

@@ -36,9 +36,9 @@ class Episodes:
     def __init__(self, track: Floats, thresholds: Thresholds, count_exit: bool = False) -> None:
         self.thresholds = thresholds
         track = np.require(track, np.float64, ["C", "A", "W"])  # One array type, so that the kernels compile once.
-        radius_m, min_duration_s, min_parked_s, min_gap_s, max_bridge_s, max_speed_mps = map(
-            float, vars(thresholds).values()
-        )
+        radius_m, max_speed_mps = float(thresholds.radius_m), float(thresholds.max_speed_mps)
+        min_duration_s, min_parked_s = float(thresholds.min_duration_s), float(thresholds.min_parked_s)
+        min_gap_s, max_bridge_s = float(thresholds.min_gap_s), float(thresholds.max_bridge_s)
         limits = MIN_JUMP_M, min(min_gap_s, UNRELATED_AFTER_S)
         long = long_steps(track, *limits)
         self.jumps = are_jumps(track, long, max_speed_mps).nonzero()[0]

@@ -4,9 +4,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.packed import Floats
-
-Integers = NDArray[np.int64]
 
 NOISE = -1
 MAX_CHORD_POINTS = 1_000  # each extension measures the whole chord again
@@ -71,8 +70,8 @@ def _is_near(ends: Floats, lengths: Floats, first: int, second: int, epsilon_m: 
 
 
 def dbscan(
-    ends: Floats, lengths: Floats, by_cell: Integers, spans: Integers, cells: Integers, epsilon_m: float, min_lines: int
-) -> Integers:
+    ends: Floats, lengths: Floats, by_cell: Ints, spans: Ints, cells: Ints, epsilon_m: float, min_lines: int
+) -> Ints:
     """A cluster number for each segment, whose two ends are consecutive rows of `ends`.
 
     The segments that can be near an end e are by_cell[low:high] for each (low, high) of spans[cells[e]]. No list of
@@ -91,15 +90,15 @@ def dbscan(
 def _grow(
     ends: Floats,
     lengths: Floats,
-    by_cell: Integers,
-    spans: Integers,
-    cells: Integers,
+    by_cell: Ints,
+    spans: Ints,
+    cells: Ints,
     epsilon_m: float,
     min_lines: int,
-    labels: Integers,
-    seen_from: Integers,
-    queue: Integers,
-    found: Integers,
+    labels: Ints,
+    seen_from: Ints,
+    queue: Ints,
+    found: Ints,
     progress: tuple[int, int, int, int],
 ) -> tuple[int, int, int, int]:
     seed, head, tail, n_clusters = progress

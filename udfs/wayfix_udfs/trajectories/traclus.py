@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wayfix_udfs.arguments import checked_track, require_between
+from wayfix_udfs.arrays import Ints
 from wayfix_udfs.packed import Floats
 from wayfix_udfs.surface import geodetic
-from wayfix_udfs.trajectories.segments import NOISE, Integers, characteristic_points, dbscan
+from wayfix_udfs.trajectories.segments import NOISE, characteristic_points, dbscan
 from wayfix_udfs.trajectories.similarity import cartesian
 
 MIN_SEGMENT_M = 0.01
@@ -66,7 +67,7 @@ def _lengths(segments: Floats) -> Floats:
     return np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
 
 
-def cluster_segments(segments: Floats, epsilon_m: float, min_lines: int) -> Integers:
+def cluster_segments(segments: Floats, epsilon_m: float, min_lines: int) -> Ints:
     ends = segments.reshape(-1, 3)
     strides = np.array([_CELLS_PER_AXIS**2, _CELLS_PER_AXIS, 1])
     keys = np.floor(ends / max(REACH_IN_EPSILONS * epsilon_m, MIN_CELL_M)).astype(np.int64) @ strides
